@@ -17,10 +17,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from sidecar.syntax.matching import match
+from sidecar.syntax.match.matcher import match
 from sidecar.syntax.model import Symbol
 from sidecar.syntax.reader import Reader
-from sidecar.syntax.text import decode
+from sidecar.text.encoding import decode
 
 
 class Formatter(NamedTuple):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.support import clone, duration, report, scratch
 from sidecar.api.errors import SidecarError
-from sidecar.syntax.languages import language_of
+from sidecar.syntax.language.settings import language_of
 from tests.support.sandbox import Repo
 
 _CONTENT_CONFLICT = re.compile(r"^CONFLICT \((?:content|add/add)\): Merge conflict in (.+)$", re.MULTILINE)

@@ -21,9 +21,9 @@ from msgspec.structs import replace
 from benchmarks.formatters import FORMATTERS
 from benchmarks.support import report
 from sidecar.api.memory_checks import FileNotes
-from sidecar.memory.buffers import BufferJudge
+from sidecar.memory.freshness.buffers import BufferJudge
 from sidecar.syntax.reader import Reader
-from sidecar.syntax.text import decode
+from sidecar.text.encoding import decode
 from tests.support.sandbox import Repo, Sandbox
 
 SYMBOLS_A_FILE = 5

@@ -18,9 +18,9 @@ from functools import lru_cache
 import tree_sitter
 import tree_sitter_python
 
-from sidecar.syntax.matching import match
+from sidecar.syntax.match.matcher import match
 from sidecar.syntax.reader import Reader
-from sidecar.syntax.text import decode
+from sidecar.text.encoding import decode
 
 Edit = tuple[str, str, str]
 """A path, its text before a commit, and its text after."""

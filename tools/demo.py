@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.support import clone, scratch
-from sidecar.syntax.languages import language_of
+from sidecar.syntax.language.settings import language_of
 from sidecar.syntax.model import Symbol
 from sidecar.syntax.reader import Reader
 from tests.support.lsp import Editor

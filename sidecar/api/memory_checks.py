@@ -30,7 +30,7 @@ class Version(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     worktree: str | None = None
 
 
-class Claim(Struct, frozen=True, gc=False):
+class Baseline(Struct, frozen=True, gc=False):
     """All that the freshness rules need to know of an anchor."""
 
     versions: tuple[Version, ...]
@@ -45,7 +45,7 @@ class TrackedAnchor(Struct):
     """Its place in the note's `anchors`."""
     key: str
     """Its symbol in the file, or the one that it had last."""
-    claim: Claim
+    baseline: Baseline
     arrived: bool
     """False if it is `elsewhere` wherever it does not match."""
 

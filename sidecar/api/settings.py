@@ -44,14 +44,14 @@ class HoverSettings(Section, frozen=True):
     history: Annotated[bool, doc("Show the commit that last changed a definition that has no note.")] = True
 
 
-Severity = Literal["error", "warning", "information", "hint", "off"]
+DiagnosticLevel = Literal["error", "warning", "information", "hint", "off"]
 
 
 class DiagnosticsSettings(Section, frozen=True):
-    stale: Annotated[Severity, doc("How editors show a stale note.")] = "warning"
-    drifted: Annotated[Severity, doc("How editors show a note whose code changed around it.")] = "hint"
-    orphaned: Annotated[Severity, doc("How editors show a note whose code is gone.")] = "information"
-    live_work: Annotated[Severity, doc("How editors show an agent's live work.")] = "information"
+    stale: Annotated[DiagnosticLevel, doc("How editors show a stale note.")] = "warning"
+    drifted: Annotated[DiagnosticLevel, doc("How editors show a note whose code changed around it.")] = "hint"
+    orphaned: Annotated[DiagnosticLevel, doc("How editors show a note whose code is gone.")] = "information"
+    live_work: Annotated[DiagnosticLevel, doc("How editors show an agent's live work.")] = "information"
 
 
 class DaemonSettings(Section, frozen=True):

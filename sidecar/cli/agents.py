@@ -32,7 +32,7 @@ def mcp(tools: str, repo: str | None) -> None:
 
 
 def _workspace(repo: str | None) -> str:
-    from sidecar.repo.locate import locate_known
+    from sidecar.repo.discovery import locate_known
 
     if repo and not repo.startswith("${"):  # a host with no folder open leaves its variable as it is
         return os.path.abspath(os.path.expanduser(repo))

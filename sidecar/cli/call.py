@@ -55,7 +55,7 @@ def _split(arguments: list[str]) -> tuple[str, str, str | None]:
 
 def _parse(text: str) -> object:
     if text == "-":
-        from sidecar.syntax.text import decode
+        from sidecar.text.encoding import decode
 
         data = sys.stdin.buffer.read(MAX_REQUEST_BYTES + 1)
         if len(data) > MAX_REQUEST_BYTES:

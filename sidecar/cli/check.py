@@ -12,11 +12,11 @@ import click
 from sidecar import __version__
 from sidecar.api.errors import SidecarError, not_found
 from sidecar.api.memory_choices import Freshness
-from sidecar.api.words import counted
 from sidecar.cli.call import print_json, shell_client
-from sidecar.cli.note_output import change, place, print_note
+from sidecar.cli.notes.output import change, place, print_note
 from sidecar.cli.output import Json, dim, json_option, plain, print_error, printed_json, say, styled
 from sidecar.daemon.client import Client
+from sidecar.text.wording import counted
 
 _STATES = get_args(Freshness)[1:]
 _COULD_NOT_RUN = 2

@@ -11,7 +11,7 @@ import time
 from sidecar.daemon.client import Client
 from sidecar.daemon.wire import read_address
 from sidecar.hooks.identity import agent_of, host_process, leave_link, short_name
-from sidecar.repo.locate import Home, locate_known
+from sidecar.repo.discovery import Home, locate_known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 import click
 
 from sidecar.api.errors import SidecarError
-from sidecar.api.words import age as age
-from sidecar.api.words import counted as counted
 from sidecar.cli.call import print_json
+from sidecar.text.wording import age as age
+from sidecar.text.wording import counted as counted
 
 F = TypeVar("F", bound=Callable[..., Any])
 Json = dict[str, Any]

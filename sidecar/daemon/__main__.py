@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from sidecar.api.errors import SidecarError
-from sidecar.repo.locate import Home, Place, locate
+from sidecar.repo.discovery import Home, Place, locate
 
 log = logging.getLogger("sidecar.daemon")
 
@@ -43,7 +43,7 @@ def _serve(place: Place, home: Home) -> None:
     from sidecar.daemon.core import Core
     from sidecar.daemon.server import Server
     from sidecar.repo.clock import Clock
-    from sidecar.repo.git import git_environment
+    from sidecar.repo.git.commands import git_environment
     from sidecar.repo.repository import Repository
     from sidecar.store.opening import open_database
 

@@ -8,7 +8,7 @@ import time
 from sidecar import __version__
 from sidecar.api.errors import SidecarError, has_controls, invalid
 from sidecar.daemon.wire import LOG_FILE, Connection, connect
-from sidecar.repo.locate import (
+from sidecar.repo.discovery import (
     Home,
     Place,
     is_project,

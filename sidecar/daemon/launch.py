@@ -10,7 +10,7 @@ from collections.abc import Mapping
 
 from sidecar.api.errors import SidecarError, invalid
 from sidecar.daemon.wire import LOG_FILE, Connection, connect
-from sidecar.repo.locate import Home, Place, is_project
+from sidecar.repo.discovery import Home, Place, is_project
 
 _START_SECONDS = 60
 _MAX_LOG_BYTES = 2_000_000

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from sidecar.repo.locate import Home, Place, known_repositories, read_line
+from sidecar.repo.discovery import Home, Place, known_repositories, read_line
 from sidecar.store.files import write_atomically
 
 

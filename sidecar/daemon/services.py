@@ -4,7 +4,7 @@ from sidecar.daemon.system import System
 from sidecar.fleet.service import Fleet
 from sidecar.history.service import History
 from sidecar.hooks.service import Hooks
-from sidecar.memory.service import Notes
+from sidecar.memory.service import NoteService
 from sidecar.repo.call import Service
 from sidecar.repo.repository import Repository
 from sidecar.transcripts.service import Transcripts
@@ -12,7 +12,7 @@ from sidecar.transcripts.service import Transcripts
 
 def make_services(repository: Repository, history: History) -> list[Service]:
     fleet = Fleet(repository, history)
-    notes = Notes(repository, history, fleet.intent_targets)
+    notes = NoteService(repository, history, fleet.intent_targets)
     services: list[Service] = [history, fleet, notes]
     services += [Transcripts(repository), Hooks(repository, history, notes, fleet)]
     return [*services, System(repository, history, services)]

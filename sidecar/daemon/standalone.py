@@ -9,7 +9,7 @@ from sidecar.api.errors import SidecarError
 from sidecar.daemon.client import Client
 from sidecar.daemon.core import Core
 from sidecar.repo.clock import Clock
-from sidecar.repo.git import git_environment
+from sidecar.repo.git.commands import git_environment
 from sidecar.repo.repository import Repository
 from sidecar.store.opening import scratch_database
 

@@ -16,7 +16,7 @@ from sidecar.daemon.wire import LOG_FILE
 from sidecar.history.service import History
 from sidecar.repo.call import Call, Handler, Service
 from sidecar.repo.clock import read_marks
-from sidecar.repo.locate import known_repositories
+from sidecar.repo.discovery import known_repositories
 from sidecar.repo.repository import Repository
 from sidecar.store.migrations import SCHEMA_VERSION
 from sidecar.store.opening import DATABASE_FILE, losses, rewrite_database

@@ -11,22 +11,22 @@ from sidecar.api import fleet as api
 from sidecar.api.errors import SidecarError, has_controls, invalid
 from sidecar.api.history import Change
 from sidecar.api.operation import Actor
-from sidecar.fleet import views
-from sidecar.fleet.branches import Branches
-from sidecar.fleet.claims import Changes, Side
-from sidecar.fleet.collisions import Collisions, Finder
-from sidecar.fleet.comparison import compare_branches
-from sidecar.fleet.credit import Ledger
-from sidecar.fleet.decisions import Decisions
-from sidecar.fleet.model import Destruction, Work, are_kin, destruction, is_within
-from sidecar.fleet.overlap import worst
-from sidecar.fleet.references import References, callers
-from sidecar.fleet.roster import Roster, caller_label
-from sidecar.fleet.start import Starts
-from sidecar.fleet.state import State
-from sidecar.fleet.taking import Taken, Taking
+from sidecar.fleet import replies
+from sidecar.fleet.conflicts.branches import Branches
+from sidecar.fleet.conflicts.collisions import CollisionFinder, Collisions
+from sidecar.fleet.conflicts.compare_branches import compare_branches
+from sidecar.fleet.conflicts.overlap import worst
+from sidecar.fleet.conflicts.references import References, callers
+from sidecar.fleet.escalation.operations import Decisions
+from sidecar.fleet.store import State
 from sidecar.fleet.trail import Trail
 from sidecar.fleet.wording import next_action, replan_hint
+from sidecar.fleet.work.attribution import Attribution
+from sidecar.fleet.work.base import WorkBases
+from sidecar.fleet.work.claimed_changes import ChangeClaimer, ClaimedChanges
+from sidecar.fleet.work.claims import Changes, Side
+from sidecar.fleet.work.model import Destruction, Work, are_kin, destruction, is_within
+from sidecar.fleet.work.roster import Roster, caller_label
 from sidecar.history.service import History
 from sidecar.repo.call import Call, Handler, Service
 from sidecar.repo.repository import Repository
@@ -43,10 +43,10 @@ class Fleet(Service):
         self._state = State(repository.database)
         self._trail = Trail(repository.database)
         self._changes, references = Changes(), References()
-        self._starts = Starts(self._changes)
+        self._bases = WorkBases(self._changes)
         self._branches = Branches(self._changes, references)
         self._roster = Roster(repository, self._state, self._changes)
-        self._finder = Finder(self._roster, self._branches, references)
+        self._finder = CollisionFinder(self._roster, self._branches, references)
         self._decisions = Decisions(self._state, self._roster, self._trail)
         self._closed = False
         history.save_listeners.append(self._credit_save)
@@ -71,7 +71,7 @@ class Fleet(Service):
     def before_edit(self, call: Call, symbols: Mapping[str, Destruction | None]) -> api.Assessment:
         """What an edit of these symbols would meet, less what has been decided in the caller's favour."""
         with self._turn(call) as (agent, now):
-            taken = self._taking(call, agent, None, now).about_to_edit(symbols)
+            taken = self._claimer(call, agent, None, now).about_to_edit(symbols)
             return self._assessment(taken, self._collisions(call, taken, now), with_won=False)
 
     def after_edit(self, call: Call, nodes: Sequence[Change]) -> api.Recording | None:
@@ -79,7 +79,7 @@ class Fleet(Service):
         if not nodes:
             return None
         with self._turn(call) as (agent, now):
-            return self._record(call, self._taking(call, agent, None, now).edit(nodes), now)
+            return self._record(call, self._claimer(call, agent, None, now).edit(nodes), now)
 
     def finish(self, call: Call, params: api.FinishParams, *, with_subagents: bool = False) -> api.Released:
         with self._turn(call, params.agent_id) as (agent, now):
@@ -143,24 +143,26 @@ class Fleet(Service):
         self._roster.credit_save(worktree, actor, pairs, self._repository.clock.now())
         self._state.save()
 
-    def _taking(self, call: Call, agent: str, branch: str | None, now: int) -> Taking:
+    def _claimer(self, call: Call, agent: str, branch: str | None, now: int) -> ChangeClaimer:
         work = self._roster.work_of(call, agent, caller_label(call, branch), now)
-        return Taking(
-            call, work, Ledger(self._state.credits, call.worktree), self._starts, self._changes, now
+        return ChangeClaimer(
+            call, work, Attribution(self._state.credits, call.worktree), self._bases, self._changes, now
         )
 
     def _check(self, call: Call, params: api.CheckParams) -> api.Assessment:
         with self._turn(call, params.agent_id) as (agent, now):
-            taking = self._taking(call, agent, params.branch, now)
-            taken = taking.touched(params.touched, destruction(params.intent))
+            claimer = self._claimer(call, agent, params.branch, now)
+            taken = claimer.touched(params.touched, destruction(params.intent))
             if taken.is_everything:  # what it has declared and not yet edited, too
                 taken.claims = taken.work.claims
             return self._assessment(taken, self._collisions(call, taken, now))
 
     def _declare(self, call: Call, params: api.DeclareParams) -> api.Declaration:
         with self._turn(call, params.agent_id) as (agent, now):
-            taking = self._taking(call, agent, params.branch, now)
-            taken = taking.touched(params.touched, destruction(params.intent), anew=params.intent is not None)
+            claimer = self._claimer(call, agent, params.branch, now)
+            taken = claimer.touched(
+                params.touched, destruction(params.intent), anew=params.intent is not None
+            )
             work = self._keep(taken, params.intent, params.assignment)
             assessment = self._assessment(taken, self._collisions(call, taken, now))
             named = [claim for claim in taken.claims.values() if claim.named][:_SYMBOLS_WITH_IMPACT]
@@ -174,7 +176,7 @@ class Fleet(Service):
 
     def _record_episode(self, call: Call, params: api.RecordParams) -> api.Recording:
         with self._turn(call, params.agent_id) as (agent, now):
-            taken = self._taking(call, agent, params.branch, now).touched(
+            taken = self._claimer(call, agent, params.branch, now).touched(
                 params.touched, destruction(params.intent)
             )
             return self._record(call, taken, now, params.intent, params.assignment)
@@ -182,13 +184,13 @@ class Fleet(Service):
     def _record(
         self,
         call: Call,
-        taken: Taken,
+        taken: ClaimedChanges,
         now: int,
         intent: api.Intent | None = None,
         assignment: str | None = None,
     ) -> api.Recording:
         work = self._keep(taken, intent, assignment)
-        Ledger(self._state.credits, call.worktree).credit(work.agent, taken.pairs)
+        Attribution(self._state.credits, call.worktree).credit(work.agent, taken.pairs)
         collisions = self._collisions(call, taken, now)
         grave = [rival for rival in collisions.rivals if rival[1].severity == "C"]
         dispute = self._decisions.escalate(work, grave, now) if grave else None
@@ -201,7 +203,7 @@ class Fleet(Service):
             recording.next_action = next_action(dispute, work.agent)
         return recording
 
-    def _keep(self, taken: Taken, intent: api.Intent | None, assignment: str | None) -> Work:
+    def _keep(self, taken: ClaimedChanges, intent: api.Intent | None, assignment: str | None) -> Work:
         work = replace(
             taken.work, intent=intent or taken.work.intent, assignment=assignment or taken.work.assignment
         )
@@ -214,7 +216,7 @@ class Fleet(Service):
         self,
         kind: api.TrailKind,
         work: Work,
-        taken: Taken,
+        taken: ClaimedChanges,
         found: api.Assessment,
         escalation_id: str | None = None,
     ) -> str:
@@ -231,11 +233,13 @@ class Fleet(Service):
             escalation_id=escalation_id,
         )
 
-    def _collisions(self, call: Call, taken: Taken, now: int) -> Collisions:
+    def _collisions(self, call: Call, taken: ClaimedChanges, now: int) -> Collisions:
         ours = Side(taken.claims, call.code)
         return self._finder.collisions(call, taken.work, ours, now, whole_branch=taken.is_everything)
 
-    def _assessment(self, taken: Taken, found: Collisions, *, with_won: bool = True) -> api.Assessment:
+    def _assessment(
+        self, taken: ClaimedChanges, found: Collisions, *, with_won: bool = True
+    ) -> api.Assessment:
         agent, branch = taken.work.agent, taken.work.branch
         own = [dispute for dispute in self._state.disputes.values() if agent in dispute.live]
         leading = [each for each in own if each.branch == branch and each.directive(agent) == "proceed"]
@@ -297,7 +301,7 @@ class Fleet(Service):
     def _status(self, call: Call, params: api.FleetStatusParams) -> api.FleetStatus:
         with self._turn(call) as (agent, now):
             agents = [
-                views.live_agent(work, side, self._roster.last_seen(work))
+                replies.live_agent(work, side, self._roster.last_seen(work))
                 for work, side in self._roster.survey(call, now)[1]
                 if params.branch in (None, work.branch)
             ]
@@ -315,6 +319,6 @@ class Fleet(Service):
             for work in self._state.works.values():
                 if not work.saves and not are_kin(agent, work.agent):
                     is_near = work.branch == label or work.worktree == call.worktree.key
-                    symbols += views.live_symbols(work, paths, call.code, same_branch=is_near)
+                    symbols += replies.live_symbols(work, paths, call.code, same_branch=is_near)
             stuck = [dispute for dispute in self._state.disputes.values() if dispute.status == "needs_human"]
             return api.LiveWork(symbols, [self._decisions.view(dispute, agent) for dispute in stuck])

@@ -10,7 +10,7 @@ from sidecar.api import fleet as api
 from sidecar.api.errors import not_found, quoted
 from sidecar.api.paging import read_cursor, write_cursor
 from sidecar.api.times import format_time
-from sidecar.fleet.model import Claim
+from sidecar.fleet.work.model import Claim
 from sidecar.repo.call import Call
 from sidecar.store.database import Database
 

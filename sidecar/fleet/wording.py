@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from sidecar.api.fleet import Conflict, Escalation, OtherBranch
-from sidecar.fleet.escalations import Dispute
-from sidecar.fleet.model import Claim
-from sidecar.fleet.overlap import Overlap
+from sidecar.fleet.conflicts.overlap import Overlap
+from sidecar.fleet.escalation.rules import Dispute
+from sidecar.fleet.work.model import Claim
 
 _NAMED = 3
 _DECLARED = {

@@ -6,12 +6,12 @@ from fnmatch import fnmatchcase
 from itertools import zip_longest
 
 from sidecar.api.hooks import HookParams, Replacement
-from sidecar.fleet.model import Destruction
+from sidecar.fleet.work.model import Destruction
 from sidecar.repo.cache import Cache
 from sidecar.repo.call import Call
-from sidecar.repo.code import Code, compare
-from sidecar.syntax.model import symbol_id
-from sidecar.syntax.text import normalise
+from sidecar.repo.snapshot import Snapshot, compare
+from sidecar.syntax.ids import symbol_id
+from sidecar.text.encoding import normalise
 
 _DESTRUCTIONS: dict[str, Destruction] = {
     "removed": "remove",
@@ -22,7 +22,7 @@ _DESTRUCTIONS: dict[str, Destruction] = {
 _PATTERN = re.compile(r"[\w.*?-]++(?![\w.*?/-])")
 
 
-def symbols_to_change(code: Code, path: str, params: HookParams) -> dict[str, Destruction | None] | None:
+def symbols_to_change(code: Snapshot, path: str, params: HookParams) -> dict[str, Destruction | None] | None:
     """Under their present names, with how each is destroyed. None if the tool does not say what it writes."""
     if params.content is None and not params.edits:
         return None

@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from sidecar.repo.locate import Place
+    from sidecar.repo.discovery import Place
 
 LINKS_FOLDER = "hosts"
 _LAUNCHERS = ("sh", "bash", "dash", "ash", "zsh", "fish", "env", "timeout", "nice", "uv", "uvx", "pipx")

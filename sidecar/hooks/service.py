@@ -7,13 +7,13 @@ from sidecar.api.history import ChangesSinceParams, PathsParams
 from sidecar.api.hooks import HANDLE_HOOK, HookParams, HookReply
 from sidecar.api.memory import BriefingParams, Memory
 from sidecar.api.memory_choices import OPEN_ENDED
-from sidecar.fleet.model import is_within
 from sidecar.fleet.service import Fleet
+from sidecar.fleet.work.model import is_within
 from sidecar.history.service import History
 from sidecar.hooks import wording
 from sidecar.hooks.conversations import Conversation, Conversations
 from sidecar.hooks.edits import ShellRuns, symbols_to_change
-from sidecar.memory.service import Notes
+from sidecar.memory.service import NoteService
 from sidecar.repo.call import Call, Handler, Service
 from sidecar.repo.repository import Repository
 
@@ -24,7 +24,7 @@ _BRIEFED = "briefing"
 
 
 class Hooks(Service):
-    def __init__(self, repository: Repository, history: History, notes: Notes, fleet: Fleet) -> None:
+    def __init__(self, repository: Repository, history: History, notes: NoteService, fleet: Fleet) -> None:
         self._history, self._notes, self._fleet = history, notes, fleet
         self._conversations = Conversations(repository.database, repository.clock)
         self._shell = ShellRuns()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sidecar.api.fleet import Assessment, Recording
 from sidecar.api.history import Arrivals, Episode
 from sidecar.api.memory import Briefing, Memory, Mention
-from sidecar.api.words import age, counted
+from sidecar.text.wording import age, counted
 
 MAX_CHARACTERS = 9_500  # Claude Code passes on 10,000
 _NOTES_CHARACTERS = 6_500

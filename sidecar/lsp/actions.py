@@ -7,11 +7,11 @@ from lsprotocol import types
 from sidecar.lsp.commands import command
 from sidecar.lsp.document import Document
 from sidecar.lsp.editor import SOURCE
-from sidecar.lsp.marks import Mark
 from sidecar.lsp.markup import one_line
+from sidecar.lsp.placed_notes import PlacedNote
 from sidecar.lsp.selection import Selection
 from sidecar.lsp.session import Session
-from sidecar.syntax.model import symbol_id
+from sidecar.syntax.ids import symbol_id
 
 ON_NOTES = "quickfix"
 ON_CODE = "source.sidecar"
@@ -46,7 +46,7 @@ def actions(session: Session, params: types.CodeActionParams) -> list[types.Code
     return [action.command for action in offered if action.command]
 
 
-def _on_note(document: Document, mark: Mark) -> Iterator[types.Command]:
+def _on_note(document: Document, mark: PlacedNote) -> Iterator[types.Command]:
     offers: dict[str, str] = {}
     if mark.memory.status == "draft":
         offers |= {"Approve note": "approveNote", "Reject note": "rejectNote"}
@@ -70,7 +70,7 @@ def _on_code(selection: Selection) -> Iterator[types.Command]:
     )
 
 
-def _is_pending(mark: Mark) -> bool:
+def _is_pending(mark: PlacedNote) -> bool:
     return mark.needs_attention or mark.memory.status == "draft"
 
 

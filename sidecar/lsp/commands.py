@@ -17,7 +17,7 @@ from sidecar.lsp.markup import one_line
 from sidecar.lsp.project import Project
 from sidecar.lsp.selection import Selection
 from sidecar.lsp.session import Session
-from sidecar.syntax.model import split_id, symbol_id
+from sidecar.syntax.ids import SymbolId, symbol_id
 
 _PREFIX = "sidecar."
 _MOST_CHOICES = 10
@@ -108,7 +108,7 @@ class Invocation:
         here = symbol_id(selection.document.path, selection.symbol.key) if selection else self.file
         params = {"target": self.given.symbol or here, "diffs": True, "limit": _MOST_EVENTS}
         timeline = msgspec.convert(await self.project.call("get_timeline", params), Timeline)
-        path, key = split_id(timeline.target)
+        path, key = SymbolId.parse(timeline.target)
         return await pages.show(self.project, f"history {key or path}", pages.history(timeline))
 
     async def decide_escalation(self) -> object:

@@ -7,14 +7,14 @@ from pathlib import Path
 from lsprotocol import types
 
 from sidecar.api.fleet import LiveSymbol
-from sidecar.api.settings import Severity
+from sidecar.api.settings import DiagnosticLevel
 from sidecar.lsp import note_files
 from sidecar.lsp.document import Document
 from sidecar.lsp.editor import SOURCE, Editor
-from sidecar.lsp.marks import Mark
 from sidecar.lsp.markup import one_line
+from sidecar.lsp.placed_notes import PlacedNote
 from sidecar.lsp.project import Project
-from sidecar.syntax.model import symbol_id
+from sidecar.syntax.ids import symbol_id
 
 log = logging.getLogger(__name__)
 
@@ -70,7 +70,7 @@ def _find(editor: Editor, document: Document) -> Iterator[types.Diagnostic]:
 
 
 def _of_note(
-    editor: Editor, document: Document, mark: Mark, severity: types.DiagnosticSeverity
+    editor: Editor, document: Document, mark: PlacedNote, severity: types.DiagnosticSeverity
 ) -> types.Diagnostic:
     why = f" ({one_line('; '.join(mark.reasons), 160)})" if mark.reasons else ""
     message = f"{_LEADS[mark.freshness]}: “{one_line(mark.memory.title)}”{why}"
@@ -97,7 +97,7 @@ def _working(work: LiveSymbol) -> str:
 
 
 def _severity(project: Project, setting: str) -> types.DiagnosticSeverity | None:
-    name: Severity = getattr(project.editor.options.severity, setting) or getattr(
+    name: DiagnosticLevel = getattr(project.editor.options.severity, setting) or getattr(
         project.settings.diagnostics, setting
     )
     return None if name == "off" else types.DiagnosticSeverity[name.capitalize()]

@@ -9,13 +9,13 @@ from lsprotocol import types
 
 from sidecar.lsp.buffer import Buffer
 from sidecar.lsp.folders import local_path
-from sidecar.memory.notefile import is_note_file
-from sidecar.syntax.languages import language_of
+from sidecar.memory.format.parsing import is_note_file
+from sidecar.syntax.language.settings import language_of
 from sidecar.syntax.model import WORD, Outline, Symbol
 from sidecar.syntax.reader import Reader
 
 if TYPE_CHECKING:
-    from sidecar.lsp.marks import Mark
+    from sidecar.lsp.placed_notes import PlacedNote
     from sidecar.lsp.project import Project
 
 
@@ -57,7 +57,7 @@ class Document:
         return self._read[1]
 
     @property
-    def marks(self) -> "list[Mark]":
+    def marks(self) -> "list[PlacedNote]":
         """Its notes as they stand now, the best first."""
         return self.project.notes.marks(self.path, self.buffer.text) if self.project and self.path else []
 

@@ -10,7 +10,7 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from sidecar.api.errors import SidecarError
-from sidecar.api.settings import Severity
+from sidecar.api.settings import DiagnosticLevel
 from sidecar.lsp.markup import Markdown, Plain, one_line
 
 T = TypeVar("T")
@@ -21,10 +21,10 @@ _LINK = re.compile(r"\](?=\()")  # VS Code makes links of these in a message, co
 
 
 class Severities(msgspec.Struct, rename="camel"):
-    stale: Severity | None = None
-    drifted: Severity | None = None
-    orphaned: Severity | None = None
-    live_work: Severity | None = None
+    stale: DiagnosticLevel | None = None
+    drifted: DiagnosticLevel | None = None
+    orphaned: DiagnosticLevel | None = None
+    live_work: DiagnosticLevel | None = None
 
 
 class Options(msgspec.Struct, rename="camel"):

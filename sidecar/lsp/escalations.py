@@ -6,7 +6,7 @@ from sidecar.api.fleet import Escalation, EscalationState
 from sidecar.lsp import pages
 from sidecar.lsp.markup import one_line
 from sidecar.lsp.project import Project
-from sidecar.syntax.model import split_id
+from sidecar.syntax.ids import SymbolId
 
 _NAMED_SYMBOLS = 3
 # VS Code has room for about 45 characters in all the buttons together.
@@ -40,7 +40,7 @@ def _question(escalation: Escalation) -> str:
         for party in escalation.parties
         if party.live
     ]
-    names = [split_id(symbol)[1] or symbol for symbol in escalation.symbols[:_NAMED_SYMBOLS]]
+    names = [SymbolId.parse(symbol).key or symbol for symbol in escalation.symbols[:_NAMED_SYMBOLS]]
     if more := len(escalation.symbols) - len(names):
         names.append(f"{more} more")
     why = one_line(escalation.question or "")

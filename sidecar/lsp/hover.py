@@ -5,12 +5,12 @@ import re
 from lsprotocol import types
 
 from sidecar.api.history import LastChange
-from sidecar.api.words import age, counted, title_and_rest
 from sidecar.lsp.document import Document
-from sidecar.lsp.marks import Mark
 from sidecar.lsp.markup import Markdown, Plain, one_line, shortened
+from sidecar.lsp.placed_notes import PlacedNote
 from sidecar.lsp.session import Session
 from sidecar.lsp.uses import noted_use
+from sidecar.text.wording import age, counted, title_and_rest
 
 _WHOLE_NOTES = 3
 _NAMED_NOTES = 5
@@ -52,12 +52,12 @@ def hover(session: Session, params: types.HoverParams) -> types.Hover | None:
     return types.Hover(types.MarkupContent(kind, markup.rule.join(parts)), span) if parts else None
 
 
-def _on_line(document: Document, line: int) -> list[Mark]:
+def _on_line(document: Document, line: int) -> list[PlacedNote]:
     """A file has no name to hover on, so its notes stand on their quote, or else on its first line."""
     return [mark for mark in document.marks if not mark.symbol.key and mark.symbol.line == line]
 
 
-def _note(markup: Plain, mark: Mark) -> str:
+def _note(markup: Plain, mark: PlacedNote) -> str:
     memory = mark.memory
     title, body = title_and_rest(memory.title, memory.body)
     heading = f"Proposed: {title}" if memory.status == "draft" else title
@@ -81,7 +81,7 @@ def _cut(text: str, characters: int, lines: int) -> str:
     return "\n".join(kept[:lines] + ["…"] * (len(kept) > lines))
 
 
-def _state(markup: Plain, mark: Mark) -> str:
+def _state(markup: Plain, mark: PlacedNote) -> str:
     anchor, why = mark.anchor, "; ".join(mark.reasons)
     is_as_saved = (anchor.freshness, tuple(anchor.reasons)) == (mark.freshness, mark.reasons)
     if is_as_saved and anchor.changed_at:
@@ -93,7 +93,7 @@ def _state(markup: Plain, mark: Mark) -> str:
     return f"{markup.strong(state + ':')} {markup.literal(why)}" if why else markup.strong(state)
 
 
-def _others(markup: Plain, marks: list[Mark]) -> str:
+def _others(markup: Plain, marks: list[PlacedNote]) -> str:
     lines = [f"{counted(len(marks), 'more note')}:"]
     for mark in marks[:_NAMED_NOTES]:
         state = "proposed" if mark.memory.status == "draft" else mark.freshness

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from sidecar.api import history as api
-from sidecar.lsp.feed import Feed
-from sidecar.syntax.languages import language_of
+from sidecar.lsp.refresher import Refresher
+from sidecar.syntax.language.settings import language_of
 
 if TYPE_CHECKING:
     from sidecar.lsp.project import Project
@@ -15,7 +15,7 @@ _WHILE_INDEXING_SECONDS = 3
 
 class LastChanges:
     def __init__(self, project: "Project") -> None:
-        self.feed = Feed(self._load, project.editor.complain)
+        self.feed = Refresher(self._load, project.editor.complain)
         self._project = project
         self._by_path: dict[str, dict[str, api.LastChange]] = {}
         self._current: set[str] = set()

@@ -2,13 +2,13 @@
 
 from lsprotocol import types
 
-from sidecar.api.words import counted
 from sidecar.lsp.commands import command
 from sidecar.lsp.document import Document
-from sidecar.lsp.marks import Mark
 from sidecar.lsp.markup import one_line
+from sidecar.lsp.placed_notes import PlacedNote
 from sidecar.lsp.session import Session
-from sidecar.syntax.model import symbol_id
+from sidecar.syntax.ids import symbol_id
+from sidecar.text.wording import counted
 
 _FIRST_LOAD_SECONDS = 10
 
@@ -20,7 +20,7 @@ async def lenses(session: Session, params: types.CodeLensParams) -> list[types.C
     notes = document.project.notes
     if document.path not in notes.by_path:  # some editors never ask again
         await notes.feed.settled(_FIRST_LOAD_SECONDS)
-    places: dict[tuple[int, str], list[Mark]] = {}
+    places: dict[tuple[int, str], list[PlacedNote]] = {}
     for mark in document.marks if session.editor.options.code_lens else ():
         places.setdefault((mark.symbol.line, mark.symbol.key), []).append(mark)
     return [
@@ -30,7 +30,7 @@ async def lenses(session: Session, params: types.CodeLensParams) -> list[types.C
     ]
 
 
-def _commands(document: Document, marks: list[Mark]) -> list[types.Command]:
+def _commands(document: Document, marks: list[PlacedNote]) -> list[types.Command]:
     states = [_state(mark) for mark in marks]
     if len(marks) == 1:
         parts = [
@@ -51,7 +51,7 @@ def _commands(document: Document, marks: list[Mark]) -> list[types.Command]:
     return found
 
 
-def _state(mark: Mark) -> str:
+def _state(mark: PlacedNote) -> str:
     if mark.memory.status == "draft":
         return "proposed"
     return mark.freshness if mark.needs_attention and mark.freshness != "drifted" else ""

@@ -11,8 +11,8 @@ from typing import NoReturn
 from sidecar.api.errors import SidecarError
 from sidecar.daemon.client import Client
 from sidecar.lsp.folders import initial_folders
-from sidecar.lsp.inbox import Inbox
-from sidecar.repo.locate import locate_known
+from sidecar.lsp.transport import Inbox
+from sidecar.repo.discovery import locate_known
 
 
 def run() -> NoReturn:

@@ -12,14 +12,14 @@ from sidecar.api.errors import SidecarError
 from sidecar.api.history import SymbolList
 from sidecar.api.memory import MemoriesAt, MemoryDetails
 from sidecar.lsp.buffer import Buffer
+from sidecar.lsp.daemon_connection import read_text
 from sidecar.lsp.document import Document, reader
 from sidecar.lsp.editor import SOURCE
 from sidecar.lsp.folders import is_inside
-from sidecar.lsp.link import read_text
 from sidecar.lsp.markup import one_line
 from sidecar.lsp.project import Project
-from sidecar.memory.notefile import Parsed, parse
-from sidecar.syntax.model import split_id, symbol_id
+from sidecar.memory.format.parsing import ParsedNote, parse
+from sidecar.syntax.ids import SymbolId, path_of, symbol_id
 
 SELECTOR = [{"scheme": "file", "pattern": "**/memories/*.md"}]
 
@@ -58,7 +58,7 @@ async def definition(project: Project, document: Document, position: types.Posit
     if target is None:
         return None
     try:
-        path, key = split_id(
+        path, key = SymbolId.parse(
             await _resolve(project, (await _whereabouts(project, parsed)).get(target) or target)
         )
     except SidecarError:  # its diagnostic says why
@@ -84,7 +84,7 @@ async def completion(
     if not (field.startswith("anchors:") and lead and lead.end() <= column):
         return None
     typed = buffer.line(line)[lead.end() : column]
-    span, path = buffer.range(line, lead.end(), len(typed)), split_id(typed)[0].rstrip(":")
+    span, path = buffer.range(line, lead.end(), len(typed)), path_of(typed).rstrip(":")
     offers = dict(_paths(project, typed.rpartition("/")[0]))
     if os.path.isfile(os.path.join(project.place.root, path)):
         with suppress(SidecarError):
@@ -109,11 +109,11 @@ def _paths(project: Project, folder: str) -> Iterator[tuple[str, types.Completio
                 yield (f"{path}/", _Kind.Folder) if entry.is_dir() else (path, _Kind.File)
 
 
-def _parse(document: Document) -> Parsed:
+def _parse(document: Document) -> ParsedNote:
     return parse(document.buffer.text, os.path.basename(document.file or ""))
 
 
-async def _whereabouts(project: Project, parsed: Parsed) -> dict[str, str | None]:
+async def _whereabouts(project: Project, parsed: ParsedNote) -> dict[str, str | None]:
     """A stored anchor keeps the name that its code had then, and still follows it."""
     with suppress(SidecarError):
         if parsed.note:

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from sidecar.api.errors import SidecarError
 from sidecar.api.memory_checks import FileNotes, NotedSymbols
-from sidecar.lsp.feed import Feed
-from sidecar.lsp.marks import Mark, Marks
-from sidecar.syntax.model import WORD, split_id
+from sidecar.lsp.placed_notes import PlacedNote, PlacedNotes
+from sidecar.lsp.refresher import Refresher
+from sidecar.syntax.ids import SymbolId
+from sidecar.syntax.model import WORD
 
 if TYPE_CHECKING:
     from sidecar.lsp.project import Project
@@ -17,10 +18,10 @@ _MOST_USED_FILES = 100
 _SUFFIX = re.compile(r"[(#].*")
 
 
-class Notes:
+class ProjectNotes:
     def __init__(self, project: "Project") -> None:
-        self.feed = Feed(self._load, project.editor.complain)
-        self.by_path: dict[str, Marks] = {}
+        self.feed = Refresher(self._load, project.editor.complain)
+        self.by_path: dict[str, PlacedNotes] = {}
         self._project = project
         self._outdated: set[str] = set()
         self._noted: dict[str, list[tuple[str, list[str]]]] = {}
@@ -28,7 +29,7 @@ class Notes:
         self._changes = 0
         self._changes_listed = -1
 
-    def marks(self, path: str, text: str | None = None) -> list[Mark]:
+    def marks(self, path: str, text: str | None = None) -> list[PlacedNote]:
         """By default against the text on disk."""
         marks = self.by_path.get(path)
         return marks.at((marks.notes.text or "") if text is None else text) if marks else []
@@ -51,7 +52,7 @@ class Notes:
         is_linked = isinstance(params, dict) and (params.get("links") or params.get("supersedes"))
         if is_linked or "similar" not in result:
             return True
-        for path, key in (split_id(anchor["target"]) for anchor in result["memory"]["anchors"]):
+        for path, key in (SymbolId.parse(anchor["target"]) for anchor in result["memory"]["anchors"]):
             words = WORD.findall(_SUFFIX.sub("", key))
             for document in self._project.documents.values():
                 if document.path == path or (words and document.words().issuperset(words)):
@@ -76,7 +77,7 @@ class Notes:
         changes = self._changes
         listed = await self._project.ask("list_noted_symbols", NotedSymbols)
         self._noted, self._changes_listed = {}, changes
-        for path, key in map(split_id, listed.symbols):
+        for path, key in map(SymbolId.parse, listed.symbols):
             if words := WORD.findall(_SUFFIX.sub("", key)):
                 self._noted.setdefault(words[-1], []).append((path, words))
 
@@ -92,7 +93,7 @@ class Notes:
                 raise
             earlier = self.by_path.get(path)
             if earlier is None or earlier.notes != notes:
-                self.by_path[path] = Marks(path, notes, earlier)
+                self.by_path[path] = PlacedNotes(path, notes, earlier)
                 self._project.show(path)
 
     def _used_files(self, opened: list[str]) -> list[str]:

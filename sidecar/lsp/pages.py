@@ -7,9 +7,9 @@ from sidecar.api.errors import SidecarError
 from sidecar.api.fleet import EscalationState
 from sidecar.api.history import Timeline
 from sidecar.api.memory import MemoryDetails
-from sidecar.api.words import age
 from sidecar.lsp.markup import Markdown, fenced, visible
 from sidecar.lsp.project import Project
+from sidecar.text.wording import age
 
 _FOLDER = "editor"
 _markdown = Markdown()

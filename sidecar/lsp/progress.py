@@ -6,8 +6,8 @@ from uuid import uuid4
 
 from lsprotocol import types
 
+from sidecar.lsp.daemon_connection import Json
 from sidecar.lsp.editor import Editor
-from sidecar.lsp.link import Json
 
 _FEW_COMMITS = 20  # a commit or a pull is indexed before a person could read that it had begun
 

@@ -13,14 +13,14 @@ from sidecar.api.errors import SidecarError
 from sidecar.api.fleet import LiveSymbol, LiveWork
 from sidecar.api.registry import find_operation
 from sidecar.api.settings import Settings
+from sidecar.lsp.daemon_connection import DaemonConnection, Json
 from sidecar.lsp.document import Document
 from sidecar.lsp.editor import Editor
-from sidecar.lsp.feed import Feed
 from sidecar.lsp.last_changes import LastChanges
-from sidecar.lsp.link import Json, Link
-from sidecar.lsp.notes import Notes
+from sidecar.lsp.notes import ProjectNotes
 from sidecar.lsp.progress import Progress
-from sidecar.repo.locate import Home
+from sidecar.lsp.refresher import Refresher
+from sidecar.repo.discovery import Home
 from sidecar.repo.settings import SettingsFiles
 
 T = TypeVar("T")
@@ -36,7 +36,7 @@ class Project:
     def __init__(
         self,
         editor: Editor,
-        link: Link,
+        link: DaemonConnection,
         home: Home,
         publish: Callable[[Editor, Document], None],
         decide: "Callable[[Project, str], Awaitable[object]]",
@@ -45,14 +45,14 @@ class Project:
         self.link = link
         self.place = link.place
         self.documents: dict[str, Document] = {}
-        self.notes = Notes(self)
+        self.notes = ProjectNotes(self)
         self.last_changes = LastChanges(self)
         self.live_work: list[LiveSymbol] = []
         self.progress = Progress(editor, self.place.root)
         self._publish = publish
         self._decide = decide
-        self._fleet = Feed(self._load_live_work, editor.complain)
-        self._news = Feed(self._tell_editor, editor.complain)
+        self._fleet = Refresher(self._load_live_work, editor.complain)
+        self._news = Refresher(self._tell_editor, editor.complain)
         self._topics: set[str] = set()
         self._lenses_changed = False
         self._escalations: dict[tuple[str, ...], asyncio.Task[None]] = {}

@@ -13,7 +13,7 @@ from pygls.protocol import LanguageServerProtocol
 from pygls.protocol.json_rpc import JsonRPCNotification, JsonRPCRequestMessage, MsgId
 
 from sidecar.api.errors import SidecarError, invalid, not_found, quoted
-from sidecar.lsp.inbox import Unreadable
+from sidecar.lsp.transport import Unreadable
 
 log = logging.getLogger(__name__)
 

@@ -3,7 +3,8 @@
 from lsprotocol import types
 
 from sidecar.lsp.document import Document
-from sidecar.syntax.model import Symbol, symbol_id
+from sidecar.syntax.ids import symbol_id
+from sidecar.syntax.model import Symbol
 
 
 class Selection:

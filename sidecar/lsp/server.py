@@ -15,10 +15,10 @@ from sidecar.daemon.client import Client
 from sidecar.lsp import features
 from sidecar.lsp.editor import Editor
 from sidecar.lsp.folders import initial_folders
-from sidecar.lsp.inbox import Inbox
 from sidecar.lsp.lifetime import watch_parent
 from sidecar.lsp.protocol import Protocol
 from sidecar.lsp.session import Session
+from sidecar.lsp.transport import Inbox
 
 log = logging.getLogger(__name__)
 

@@ -8,14 +8,14 @@ from sidecar.api.errors import SidecarError
 from sidecar.daemon.client import Client
 from sidecar.lsp import diagnostics, escalations, note_files
 from sidecar.lsp.buffer import Buffer
+from sidecar.lsp.daemon_connection import DaemonConnection
 from sidecar.lsp.document import Document
 from sidecar.lsp.editor import Editor
-from sidecar.lsp.feed import Feed
 from sidecar.lsp.folders import is_inside
-from sidecar.lsp.link import Link
 from sidecar.lsp.project import Project
-from sidecar.repo.listing import NOTES_FOLDER
-from sidecar.repo.locate import Place, locate_known
+from sidecar.lsp.refresher import Refresher
+from sidecar.repo.discovery import Place, locate_known
+from sidecar.repo.disk.listing import NOTES_FOLDER
 from sidecar.repo.paths import worktree_path
 
 _PAUSE_SECONDS = 0.5
@@ -29,11 +29,11 @@ class Session:
         self.projects: dict[str, Project] = {}
         self._starts = starts
         self._typed_in: dict[str, Document] = {}
-        self._anchors = Feed(self._check_anchors, editor.complain)
+        self._anchors = Refresher(self._check_anchors, editor.complain)
 
     def project(self, place: Place) -> Project:
         if place.root not in self.projects:
-            link = Link(self.client, place, self._starts.get(place.store))
+            link = DaemonConnection(self.client, place, self._starts.get(place.store))
             self.projects[place.root] = Project(
                 self.editor, link, self.client.home, diagnostics.publish, escalations.decide
             )

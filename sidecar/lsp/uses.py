@@ -8,13 +8,13 @@ from functools import lru_cache, partial
 
 from lsprotocol import types
 
+from sidecar.lsp.daemon_connection import read_text
 from sidecar.lsp.document import Document, reader
-from sidecar.lsp.link import read_text
-from sidecar.lsp.marks import Mark
+from sidecar.lsp.placed_notes import PlacedNote
 from sidecar.lsp.project import Project
-from sidecar.repo.head import file_signature
+from sidecar.repo.git.head import file_signature
 from sidecar.syntax.model import WORD, Reference, Uses
-from sidecar.syntax.resolution import Candidate, names_meant, resolve
+from sidecar.syntax.references.resolution import Candidate, names_meant, resolve
 
 _NEAR = 200
 """How far from the cursor a name can reach."""
@@ -23,7 +23,7 @@ _NEAR = 200
 @dataclass(frozen=True)
 class NotedUse:
     path: str
-    marks: list[Mark]
+    marks: list[PlacedNote]
     range: types.Range
 
 

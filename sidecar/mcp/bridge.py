@@ -11,7 +11,7 @@ from sidecar.api.registry import find_operation
 from sidecar.daemon.client import Client
 from sidecar.hooks.identity import connection_identity, host_process, short_name
 from sidecar.mcp.tools import offered
-from sidecar.repo.locate import Home, locate_known
+from sidecar.repo.discovery import Home, locate_known
 
 COMPACT_CHARACTERS = 24_000
 """About 8,000 tokens. Claude Code warns of a reply over 10,000."""

@@ -12,10 +12,10 @@ from msgspec import Struct
 from sidecar.api.operation import Actor, Operation, P, R, Time
 from sidecar.api.settings import Settings
 from sidecar.api.times import parse_time
-from sidecar.repo.code import Code
+from sidecar.repo.snapshot import Snapshot
 from sidecar.repo.targets import Resolver, Target
 from sidecar.repo.worktree import Worktree
-from sidecar.syntax.text import normalise
+from sidecar.text.encoding import normalise
 
 
 class Caller(Struct, kw_only=True):
@@ -52,7 +52,7 @@ class Call:
         )
 
     @cached_property
-    def code(self) -> Code:
+    def code(self) -> Snapshot:
         """The code that this caller sees: the disk, under any unsaved buffers."""
         buffers = self.caller.buffers.items()
         return self.worktree.code.with_texts(
@@ -63,7 +63,7 @@ class Call:
     def zone(self) -> tzinfo:
         return _zone(self.caller.environment.get("TZ"), self.caller.utc_offset)
 
-    def resolver(self, code: Code | None = None) -> Resolver:
+    def resolver(self, code: Snapshot | None = None) -> Resolver:
         return Resolver(code or self.code, self.worktree.place.root, self.caller.cwd)
 
     def path(self, raw: str) -> str:

@@ -5,9 +5,9 @@ import zlib
 from collections.abc import Iterable
 
 from sidecar.repo.cache import Cache
-from sidecar.repo.git import Git, Objects
+from sidecar.repo.git.commands import Git, Objects
 from sidecar.store.database import Database
-from sidecar.syntax.text import decode
+from sidecar.text.encoding import decode
 
 _CACHED_CHARACTERS = 16_000_000
 _PART_BYTES = 16_000

@@ -3,7 +3,7 @@
 from difflib import unified_diff
 
 from sidecar.api.history import Change
-from sidecar.repo.code import Code
+from sidecar.repo.snapshot import Snapshot
 from sidecar.syntax.model import Located, Pair
 
 MAX_DIFF_LINES = 400
@@ -25,7 +25,7 @@ def as_change(pair: Pair) -> Change:
     )
 
 
-def symbol_diff(before: Code, old: Located | None, after: Code, new: Located | None) -> str | None:
+def symbol_diff(before: Snapshot, old: Located | None, after: Snapshot, new: Located | None) -> str | None:
     """A unified diff of a symbol's own lines, or None if either text is gone."""
     was = own_lines(before, old) if old else []
     now = own_lines(after, new) if new else []
@@ -34,7 +34,7 @@ def symbol_diff(before: Code, old: Located | None, after: Code, new: Located | N
     return text_diff(was, now)
 
 
-def own_lines(code: Code, located: Located) -> list[str] | None:
+def own_lines(code: Snapshot, located: Located) -> list[str] | None:
     """A symbol's lines. Those of a container leave out its members'."""
     text, outline, symbol = code.text(located.path), code.outline(located.path), located.symbol
     if text is None or outline is None:

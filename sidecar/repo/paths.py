@@ -5,7 +5,7 @@ import re
 import unicodedata
 
 from sidecar.api.errors import invalid, quoted
-from sidecar.repo.locate import native_path
+from sidecar.repo.discovery import native_path
 
 _MAX_PATH = 4096
 

@@ -10,13 +10,13 @@ from pathlib import Path
 from sidecar.api.errors import SidecarError, not_found
 from sidecar.repo.cache import Cache
 from sidecar.repo.clock import Clock
-from sidecar.repo.code import Code, Sources
 from sidecar.repo.contents import Contents
+from sidecar.repo.discovery import Home, Place, read_line, worktree_at
+from sidecar.repo.disk.listing import exclusion
 from sidecar.repo.events import Events
-from sidecar.repo.git import Git
-from sidecar.repo.listing import exclusion
-from sidecar.repo.locate import Home, Place, read_line, worktree_at
+from sidecar.repo.git.commands import Git
 from sidecar.repo.parser import IsolatedParser
+from sidecar.repo.snapshot import Snapshot, Sources
 from sidecar.repo.worktree import Worktree
 from sidecar.store.database import Database
 
@@ -55,7 +55,7 @@ class Repository:
         self.parser = IsolatedParser()
         self.sources = Sources(self.contents, self.parser)
         self.open_worktrees: dict[str, Worktree] = {}
-        self._commits: Cache[tuple[str, tuple[str, ...]], Code] = Cache(60_000)
+        self._commits: Cache[tuple[str, tuple[str, ...]], Snapshot] = Cache(60_000)
 
     def worktree(self, root: str) -> Worktree:
         worktree = self.open_worktrees.get(root)
@@ -99,14 +99,14 @@ class Repository:
         if root in self.open_worktrees:
             self.open_worktrees.pop(root).disk.watcher.close()
 
-    def code_at(self, commit: str | None, exclude: tuple[str, ...]) -> Code:
+    def code_at(self, commit: str | None, exclude: tuple[str, ...]) -> Snapshot:
         if commit is None:
-            return Code(self.sources, {})
+            return Snapshot(self.sources, {})
         code = self._commits.get((commit, exclude))
         if code is None:
             is_excluded = exclusion(exclude)
             blobs = {path: blob for path, blob in self.git.files(commit).items() if not is_excluded(path)}
-            code = self._commits.put((commit, exclude), Code(self.sources, blobs), len(blobs) + 100)
+            code = self._commits.put((commit, exclude), Snapshot(self.sources, blobs), len(blobs) + 100)
         return code
 
     def wait_until(self, done: Callable[[], object], seconds: float) -> bool:

@@ -11,7 +11,7 @@ import msgspec
 
 from sidecar.api.errors import invalid
 from sidecar.api.settings import Settings
-from sidecar.syntax.text import decode
+from sidecar.text.encoding import decode
 
 REPOSITORY_SETTINGS = ".sidecar/config.toml"
 _MAX_BYTES = 256 * 1024

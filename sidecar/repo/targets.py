@@ -9,11 +9,12 @@ from typing import Literal
 from msgspec import Struct
 
 from sidecar.api.errors import SidecarError, invalid, not_found, quoted
-from sidecar.repo.code import Code
-from sidecar.repo.locate import native_path
+from sidecar.repo.discovery import native_path
 from sidecar.repo.paths import worktree_path
-from sidecar.syntax.languages import language_of
-from sidecar.syntax.model import Located, split_id, symbol_id
+from sidecar.repo.snapshot import Snapshot
+from sidecar.syntax.ids import SymbolId, symbol_id
+from sidecar.syntax.language.settings import language_of
+from sidecar.syntax.model import Located
 
 _MAX_CANDIDATES = 20
 _MAX_NEAR = 5
@@ -40,7 +41,7 @@ class Target(Struct, frozen=True):
 
 
 class Resolver:
-    def __init__(self, code: Code, root: str, cwd: str) -> None:
+    def __init__(self, code: Snapshot, root: str, cwd: str) -> None:
         self._code = code
         self._root = root
         self._cwd = cwd
@@ -58,7 +59,7 @@ class Resolver:
     def find(self, raw: str, *, missing_ok: bool = False) -> Target | None:
         """As `target`, but a miss is None. That spares the search of all the code for near names."""
         text = raw.strip()
-        head, key = split_id(text)
+        head, key = SymbolId.parse(text)
         if head in self._code.blobs and (self._code.find(text) if key else text == head):  # an id, as it is
             return Target("symbol" if key else "file", head, key)
         whole = self._existing(self.path(text))
@@ -144,7 +145,7 @@ class Resolver:
         return [match for match in matches if match.symbol.kind != "section"] or matches
 
     def _missing(self, raw: str) -> SidecarError:
-        head, key = split_id(raw.strip())
+        head, key = SymbolId.parse(raw.strip())
         file = self._file(head) if key and head else None
         if file and self._code.outline(file) is None:
             return invalid(

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sidecar.api.settings import Settings
-from sidecar.repo.code import Code, compare
-from sidecar.repo.disk import Disk
-from sidecar.repo.git import Git
-from sidecar.repo.head import Head, file_signature
-from sidecar.repo.listing import exclusion
-from sidecar.repo.locate import Place, read_line
+from sidecar.repo.discovery import Place, read_line
+from sidecar.repo.disk.listing import exclusion
+from sidecar.repo.disk.scanner import Disk
+from sidecar.repo.disk.watcher import Watcher, make_watcher
+from sidecar.repo.git.commands import Git
+from sidecar.repo.git.head import Head, file_signature
 from sidecar.repo.settings import SettingsFiles
-from sidecar.repo.watcher import Watcher, make_watcher
+from sidecar.repo.snapshot import Snapshot, compare
 from sidecar.syntax.model import Pair
 
 if TYPE_CHECKING:
@@ -38,9 +38,9 @@ class Worktree:
         """As of the last refresh."""
         watcher = make_watcher(self.settings.daemon.watcher, place.root) if repository.lasting else Watcher()
         self.disk = Disk(place, self.git, repository.contents, watcher)
-        self.code = Code(repository.sources, self.disk.blobs, self.disk.text)
+        self.code = Snapshot(repository.sources, self.disk.blobs, self.disk.text)
         """The files on disk, as of the last refresh."""
-        self.head_code = Code(repository.sources, {})
+        self.head_code = Snapshot(repository.sources, {})
         self.version = 0
         """Grows whenever HEAD, the branch or a file changes."""
         self.unrecorded: set[str] = set()
@@ -81,7 +81,7 @@ class Worktree:
     def is_excluded(self, path: str) -> bool:
         return exclusion(self.settings.history.exclude)(path)
 
-    def code_at(self, commit: str | None) -> Code:
+    def code_at(self, commit: str | None) -> Snapshot:
         """A commit's files. None is the empty tree."""
         if commit == self.head:
             return self.head_code

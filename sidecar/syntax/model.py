@@ -5,6 +5,8 @@ from typing import Literal, Protocol
 
 from msgspec import Struct
 
+from sidecar.syntax.ids import symbol_id
+
 ChangeKind = Literal["added", "removed", "renamed", "moved", "signature", "body", "doc", "format"]
 
 FINGERPRINT_VERSION = 1
@@ -150,12 +152,3 @@ class Parser(Protocol):
         """Those that overlap the lines, in order. With no grammar, each line that is not blank is one."""
 
     def uses(self, path: str, text: str) -> Uses: ...
-
-
-def symbol_id(path: str, key: str) -> str:
-    return f"{path}::{key}" if key else path
-
-
-def split_id(symbol: str) -> tuple[str, str]:
-    path, _, key = symbol.partition("::")
-    return path, key

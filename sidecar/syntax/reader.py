@@ -3,16 +3,16 @@
 from collections import OrderedDict
 from dataclasses import dataclass
 
-from sidecar.syntax import recovery, trees
-from sidecar.syntax.digests import plain_text
-from sidecar.syntax.grammar import Grammar, load
-from sidecar.syntax.keys import Entry, symbols_of
-from sidecar.syntax.languages import language_of
+from sidecar.syntax.fingerprint.hashes import plain_text
+from sidecar.syntax.language.grammar import Grammar, load
+from sidecar.syntax.language.settings import language_of
 from sidecar.syntax.model import Outline, Statement, Symbol, Uses
-from sidecar.syntax.outliner import Outliner
-from sidecar.syntax.sections import SectionOutliner, with_open_fences
-from sidecar.syntax.statements import plain_statements, statements_in
-from sidecar.syntax.uses import uses_in
+from sidecar.syntax.outline.keys import Entry, symbols_of
+from sidecar.syntax.outline.outliner import Outliner
+from sidecar.syntax.outline.sections import SectionOutliner, with_open_fences
+from sidecar.syntax.outline.statements import plain_statements, statements_in
+from sidecar.syntax.parse import error_recovery, trees
+from sidecar.syntax.references.uses import uses_in
 
 KEPT_SOURCE_BYTES = 1024 * 1024
 """A tree takes some thirty times the room of its source."""
@@ -22,7 +22,7 @@ KEPT_SOURCE_BYTES = 1024 * 1024
 class _Reading:
     text: str
     outline: Outline
-    parsed: trees.Parsed | None = None
+    parsed: trees.ParsedSource | None = None
     uses: Uses | None = None
 
 
@@ -71,13 +71,13 @@ class Reader:
         return reading
 
     def _parse(
-        self, path: str, text: str, source: bytes, grammar: Grammar, earlier: trees.Parsed | None
+        self, path: str, text: str, source: bytes, grammar: Grammar, earlier: trees.ParsedSource | None
     ) -> _Reading:
         language = grammar.language
         if language.name not in self._outliners:
             self._outliners[language.name] = (SectionOutliner if language.sections else Outliner)(grammar)
 
-        def symbols(parsed: trees.Parsed) -> dict[str, Symbol]:
+        def symbols(parsed: trees.ParsedSource) -> dict[str, Symbol]:
             file = self._outliners[language.name].read(parsed.tree.root_node, parsed.source)
             return symbols_of(file, _file_name(path), _line_count(source))
 
@@ -85,9 +85,9 @@ class Reader:
         if language.sections:
             return _Reading(text, with_open_fences(Outline(language.name, symbols(parsed)), text), parsed)
         if parsed.tree.root_node.has_error:
-            parsed, outline = recovery.recover(parsed, earlier, symbols)
+            parsed, outline = error_recovery.recover(parsed, earlier, symbols)
             return _Reading(text, outline, parsed)
-        return _Reading(text, recovery.without_errors(parsed, symbols(parsed)), parsed)
+        return _Reading(text, error_recovery.without_errors(parsed, symbols(parsed)), parsed)
 
     def _keep(self, path: str, reading: _Reading) -> None:
         if (earlier := self._latest.pop(path, None)) is not None:

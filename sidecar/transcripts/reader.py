@@ -41,7 +41,7 @@ class Spoken:
 
 
 @dataclass
-class Step:
+class ScanStep:
     """Once `turn` is dealt with, reading may go on from `cursor`."""
 
     log: str
@@ -53,7 +53,7 @@ class Step:
 
 def read_logs(
     environment: Mapping[str, str], cursors: Mapping[str, Cursor], root_of: Callable[[str], str | None]
-) -> Iterator[Step]:
+) -> Iterator[ScanStep]:
     """Oldest log first. `root_of` gives the worktree that holds a folder, if it is this repository's."""
     home = environment.get("HOME") or os.path.expanduser("~")
     logs = []
@@ -93,7 +93,7 @@ class _Log:
         self._bad_lines = 0
         self._is_ours = False
 
-    def steps(self) -> Iterator[Step]:
+    def steps(self) -> Iterator[ScanStep]:
         read_record, cursor = _HOSTS[self._source].read_record, self._cursor
         for raw in read_lines(self._file, cursor):
             if raw is None:
@@ -134,7 +134,7 @@ class _Log:
         text = record.text[:_KEPT_CHARACTERS].rsplit(None, 1)[0] if is_cut else record.text
         return Spoken(self._source, session, record.role, text, is_cut, line, digest, [])
 
-    def _step(self) -> Step:
+    def _step(self) -> ScanStep:
         turn, self._held = self._held, None
         if turn and turn.role == "assistant":
             turn.edits, self._edits = self._edits, []
@@ -144,4 +144,4 @@ class _Log:
         # Another repository's bad lines are none of the caller's business.
         is_ours = self._is_ours or bool(self._root_of(cursor.cwd))
         bad_lines, self._bad_lines = self._bad_lines * is_ours, 0
-        return Step(log_key(self._path), cursor, turn, bad_lines, is_ours)
+        return ScanStep(log_key(self._path), cursor, turn, bad_lines, is_ours)

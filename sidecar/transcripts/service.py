@@ -12,16 +12,16 @@ import msgspec
 from sidecar.api.errors import SidecarError
 from sidecar.api.transcripts import SCAN_SESSIONS, Scan, ScanParams, Turn
 from sidecar.repo.call import Call, Handler, Service
-from sidecar.repo.code import Code
-from sidecar.repo.locate import locate_known
+from sidecar.repo.discovery import locate_known
 from sidecar.repo.repository import Repository
 from sidecar.repo.settings import REPOSITORY_SETTINGS
+from sidecar.repo.snapshot import Snapshot
 from sidecar.store.database import STRINGS, among, as_json
-from sidecar.syntax.model import symbol_id
+from sidecar.syntax.ids import symbol_id
+from sidecar.text.secrets import redact
 from sidecar.transcripts.cursor import Cursor
-from sidecar.transcripts.reader import Spoken, Step, read_logs
+from sidecar.transcripts.reader import ScanStep, Spoken, read_logs
 from sidecar.transcripts.records import Edit
-from sidecar.transcripts.redaction import redact
 
 MAX_TURN_CHARACTERS = 16_000
 _DEFAULT_TURNS = 100
@@ -65,9 +65,9 @@ class Transcripts(Service):
             more=more,
         )
 
-    def _read(self, call: Call, params: ScanParams) -> tuple[list[Step], bool]:
+    def _read(self, call: Call, params: ScanParams) -> tuple[list[ScanStep], bool]:
         """The steps that fit in one reply, and whether a turn is left over."""
-        steps: list[Step] = []
+        steps: list[ScanStep] = []
         turns = characters = 0
         with closing(self._unread(call)) as unread:
             for step in unread:
@@ -82,7 +82,7 @@ class Transcripts(Service):
                 steps.append(step)
         return steps, False
 
-    def _unread(self, call: Call) -> Generator[Step, None, None]:
+    def _unread(self, call: Call) -> Generator[ScanStep, None, None]:
         """Steps, with the turns that were returned before taken out."""
         rows = self._database.rows("SELECT log, state FROM transcript_cursors")
         cursors = {log: msgspec.json.decode(state, type=Cursor) for log, state in rows}
@@ -105,7 +105,7 @@ class Transcripts(Service):
                     taken.add(step.turn.digest)
                 yield step
 
-    def _advance(self, steps: list[Step]) -> None:
+    def _advance(self, steps: list[ScanStep]) -> None:
         cursors = {step.log: step.cursor for step in steps}
         if cursors:
             self._database.write(f"DELETE FROM transcript_cursors WHERE log IN {STRINGS}", as_json(cursors))
@@ -129,7 +129,7 @@ class Transcripts(Service):
         return SidecarError("SCAN_DISABLED", message, hint)
 
 
-def _as_turn(spoken: Spoken, redacted: str, code: Code) -> Turn:
+def _as_turn(spoken: Spoken, redacted: str, code: Snapshot) -> Turn:
     return Turn(
         source=spoken.source,
         session_id=spoken.session,
@@ -143,7 +143,7 @@ def _as_turn(spoken: Spoken, redacted: str, code: Code) -> Turn:
     )
 
 
-def _symbol_of(edit: Edit, code: Code) -> str | None:
+def _symbol_of(edit: Edit, code: Snapshot) -> str | None:
     text = code.text(edit.path) if edit.sample else None
     if text is None or text.count(edit.sample) != 1 or not (outline := code.outline(edit.path)):
         return None

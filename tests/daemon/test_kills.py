@@ -121,7 +121,8 @@ def test_indexing_resumes(sandbox):
 
 MIGRATE_AND_DIE = """
 import os, sys, pathlib
-from sidecar.store import database, opening
+from sidecar.store import database
+from sidecar.store import opening
 left, write = int(sys.argv[2]), database.Database.write
 def write_then_die(self, *arguments):
     global left

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from sidecar.repo.code import Code
+from sidecar.repo.snapshot import Snapshot
 from sidecar.repo.targets import Resolver
 from tests.fleet.team import BODY, FILES, GROSS, Agent, live_work
 
@@ -25,7 +25,7 @@ def value(repo, sql):
 
 def versions_of_code():
     gc.collect()
-    return sum(isinstance(each, Code) for each in gc.get_objects())
+    return sum(isinstance(each, Snapshot) for each in gc.get_objects())
 
 
 def test_old_replies_are_dropped(core, repo):

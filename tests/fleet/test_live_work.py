@@ -238,7 +238,7 @@ def test_after_a_sweep_only_the_named_files_are_read(repo):
 
 
 def test_compacting_the_log_loses_nothing(core, repo, monkeypatch):
-    monkeypatch.setattr("sidecar.fleet.state._SLACK_BYTES", 0)
+    monkeypatch.setattr("sidecar.fleet.store._SLACK_BYTES", 0)
     ann, bob = together(repo, "ann", "bob")
     ann.record(SIGNATURE)
     for _ in range(3):

@@ -9,8 +9,8 @@ import pytest
 from sidecar.api.errors import SidecarError
 from sidecar.api.fleet import AskPerson, Combine, Pick
 from sidecar.api.times import MINUTE
-from sidecar.fleet.escalations import PATIENCE, Escalations
-from sidecar.fleet.model import are_kin
+from sidecar.fleet.escalation.rules import PATIENCE, Escalations
+from sidecar.fleet.work.model import are_kin
 from tests.fleet.team import together
 
 AGENTS = ["ann", "ann/one", "ann/other", "bob", "cat", "dan"]

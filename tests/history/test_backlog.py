@@ -1,6 +1,6 @@
 import random
 
-from sidecar.history.backlog import Backlog
+from sidecar.history.index.backlog import Backlog
 
 
 def test_every_commit_is_indexed_once_and_workers_keep_to_runs():

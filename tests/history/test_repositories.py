@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from sidecar.repo import disk
+from sidecar.repo.disk import scanner
 from tests.history.helpers import Reader, function
 from tests.support.sandbox import Repo
 
@@ -237,10 +237,10 @@ def test_indexing_that_resumes_before_any_call_leaves_out_what_is_excluded(core,
 def test_a_worktree_that_cannot_be_read_is_not_tried_at_every_tick(core, monkeypatch):
     folder = Repo(core, core.folder / "downloads")
     folder.write({"a.txt": "a", "b.txt": "b"})
-    monkeypatch.setattr(disk, "MAX_FILES_WITHOUT_GIT", 1)
+    monkeypatch.setattr(scanner, "MAX_FILES_WITHOUT_GIT", 1)
     folder.refused("TOO_LARGE", "get_status")
-    listings, listing = [], disk.Listing
-    monkeypatch.setattr(disk, "Listing", lambda *arguments: listings.append(1) or listing(*arguments))
+    listings, listing = [], scanner.Listing
+    monkeypatch.setattr(scanner, "Listing", lambda *arguments: listings.append(1) or listing(*arguments))
     for _ in range(20):
         folder.tick()
     assert len(listings) == 1

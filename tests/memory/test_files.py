@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from sidecar.api.memory import Revision, Source
 from sidecar.api.memory_checks import Version
 from sidecar.api.operation import Actor
-from sidecar.memory.note import Deed, Link, Note, NoteAnchor
-from sidecar.memory.notefile import parse
-from sidecar.memory.rendering import render
+from sidecar.memory.format.note import HistoryEntry, Link, Note, NoteAnchor
+from sidecar.memory.format.parsing import parse
+from sidecar.memory.format.rendering import render
 from tests.memory.support import at, file_of, found, get, local_folder, state, store
 
 HAND_WRITTEN = """\
@@ -76,7 +76,7 @@ def test_any_text_comes_back_unchanged(body, other, short):
         source=Source(short, other, body),
         anchors=(NoteAnchor(short.strip(), other.rstrip(), (version,)),),
         links=(Link("related", "12", short),),
-        history=(Deed(Revision(TIME, Actor("person", short), "confirmed", other), "00"),),
+        history=(HistoryEntry(Revision(TIME, Actor("person", short), "confirmed", other), "00"),),
     )
     text = render(note)
     assert parse(text).note == parse("\ufeff" + text.replace("\n", "\r\n")).note == note

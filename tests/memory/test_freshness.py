@@ -4,7 +4,7 @@ import msgspec
 import pytest
 
 from sidecar.api.memory_checks import FileNotes
-from sidecar.memory.buffers import BufferJudge
+from sidecar.memory.freshness.buffers import BufferJudge
 from sidecar.syntax.reader import Reader
 from tests.memory.support import AUTH, FILES, LOGIN, get, state, store
 

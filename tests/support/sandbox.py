@@ -15,8 +15,8 @@ from sidecar.daemon.client import Client
 from sidecar.daemon.core import Core
 from sidecar.daemon.wire import connect
 from sidecar.repo.clock import Clock
-from sidecar.repo.git import git_environment
-from sidecar.repo.locate import Home, locate
+from sidecar.repo.discovery import Home, locate
+from sidecar.repo.git.commands import git_environment
 from sidecar.repo.repository import Repository
 from sidecar.store.opening import open_database
 

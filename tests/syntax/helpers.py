@@ -1,7 +1,7 @@
 import tomllib
 from pathlib import Path
 
-from sidecar.syntax.matching import match
+from sidecar.syntax.match.matcher import match
 from sidecar.syntax.reader import Reader
 
 HERE = Path(__file__).parent

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from sidecar.syntax import recovery, trees
-from sidecar.syntax.matching import match
+from sidecar.syntax.match.matcher import match
+from sidecar.syntax.parse import error_recovery, trees
 from sidecar.syntax.reader import Reader
 from tests.syntax.helpers import SAMPLES, edited
 
@@ -82,7 +82,7 @@ def test_a_half_typed_line_is_set_aside_at_the_first_try(monkeypatch):
     source, reader, tries = "\n".join(functions), Reader(), []
     reader.outline("a.py", source)
     monkeypatch.setattr(
-        recovery, "parse_without", lambda *given: tries.append(1) or trees.parse_without(*given)
+        error_recovery, "parse_without", lambda *given: tries.append(1) or trees.parse_without(*given)
     )
     typed = reader.outline("a.py", source.replace("a + 20", 'a + g({"b": [1], "c": ('))
     assert (typed.broken, len(tries)) == (((146, 146),), 1)

@@ -3,7 +3,7 @@ import codecs
 import pytest
 
 from sidecar.syntax.reader import Reader
-from sidecar.syntax.text import decode
+from sidecar.text.encoding import decode
 from tests.syntax.helpers import SAMPLES, load, pairs
 
 FORMS = load("forms.toml")

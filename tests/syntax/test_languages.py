@@ -2,9 +2,9 @@
 
 import pytest
 
-from sidecar.syntax.languages import language_of, languages
+from sidecar.syntax.language.settings import language_of, languages
 from sidecar.syntax.reader import Reader
-from sidecar.syntax.text import decode
+from sidecar.text.encoding import decode
 from tests.syntax.helpers import SAMPLES, changes, edited, load, pairs
 
 REQUIRED = {"add", "remove", "rename", "signature", "body", "doc", "format", "attribute"}

@@ -1,8 +1,8 @@
 import pytest
 
-from sidecar.syntax.languages import languages
+from sidecar.syntax.language.settings import languages
 from sidecar.syntax.reader import Reader
-from sidecar.syntax.resolution import Candidate, resolve
+from sidecar.syntax.references.resolution import Candidate, resolve
 from tests.syntax.helpers import load
 
 CASES = load("references.toml")["case"]

@@ -6,7 +6,7 @@ import string
 
 import pytest
 
-from sidecar.transcripts.redaction import find_secrets, redact
+from sidecar.text.secrets import find_secrets, redact
 
 
 def noise(length, alphabet=string.ascii_letters + string.digits):

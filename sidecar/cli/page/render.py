@@ -5,9 +5,9 @@ from datetime import datetime
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from sidecar.api.words import counted
 from sidecar.cli.page.facts import Facts
 from sidecar.cli.page.layout import clusters, columns
+from sidecar.text.wording import counted
 
 # Controls and direction overrides could disguise code, and lone surrogates cannot be written.
 _UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -1,0 +1,107 @@
+"""Commands that show notes."""
+
+from typing import get_args
+
+import click
+
+from sidecar.api.errors import not_found
+from sidecar.api.memory_choices import Freshness, MemoryType, Scope, Status
+from sidecar.cli.call import shell_client
+from sidecar.cli.notes.output import heading, place, print_note, print_notes, print_text
+from sidecar.cli.output import dim, json_option, plain, printed_json, say, table
+from sidecar.cli.paging import joined, pages_of
+from sidecar.daemon.client import Client
+from sidecar.text.wording import age, title_and_rest
+
+_CHANGES_SHOWN = 3
+
+status_option = click.option(
+    "--status",
+    type=click.Choice([*get_args(Status), "all"], case_sensitive=False),
+    help="Default: active.",
+)
+
+
+@click.command()
+@click.argument("target", default=".")
+@status_option
+@json_option
+def why(target: str, status: str | None) -> None:
+    """Show the notes on a symbol, file or folder, inside it and around it."""
+    client = shell_client()
+    reply = joined(pages_of(client, "get_memory_by_path", {"path": target, "status": status}), "memories")
+    if printed_json(reply):
+        return
+    if "notice" in reply and not reply["memories"]:
+        raise not_found(reply["notice"], "No note is on it either.")
+    print_notes(reply["memories"])
+    if "notice" in reply:
+        say(dim(f"\n{reply['notice']}"))
+    if not reply["memories"]:
+        say(f"There is no note on {plain(reply['target'])}.")
+        _print_last_changes(client, reply["target"])
+
+
+def _print_last_changes(client: Client, target: str) -> None:
+    events = client.call("get_timeline", {"target": target, "limit": 30})["events"]
+    telling = [event for event in events if event["commit"] and set(event["changes"]) - {"format", "doc"}]
+    for event in telling[:_CHANGES_SHOWN]:
+        about = f"({event['actor']['name']}, {age(event['reference_time'])})"
+        say(dim(f"  {event['commit'][:8]}"), plain(event["summary"]), dim(about))
+
+
+@click.command()
+@click.argument("note_id", metavar="ID")
+@json_option
+def view(note_id: str) -> None:
+    """Show one note in full, with what changed, its links and its history."""
+    reply = shell_client().call("get_memory", {"id": note_id})
+    if printed_json(reply):
+        return
+    memory = reply["memory"]
+    print_note(memory, reply["diffs"])
+    for anchor in memory["anchors"]:
+        if anchor.get("quote"):
+            say(dim(f"  It rests on, in {place(anchor)}:"))
+            print_text(anchor["quote"])
+    if source := memory["source"]:
+        say(dim("  source"), plain(f"{source['type']} {source['ref']}"))
+    for edge in reply["edges"]:
+        say(dim("  link"), plain(edge["id"]))
+    say(dim("  file"), plain(memory["file"]), "\n")
+    rows = [
+        (
+            dim(age(step["time"])),
+            plain(step["actor"]["name"]),
+            plain(": ".join(filter(None, (step["summary"], step.get("reason"))))),
+        )
+        for step in reply["trajectory"]
+    ]
+    table(rows, "  ")
+
+
+@click.command()
+@click.argument("words", nargs=-1)
+@click.option("-t", "--type", "kind", type=click.Choice(get_args(MemoryType), case_sensitive=False))
+@status_option
+@click.option("--freshness", type=click.Choice(get_args(Freshness), case_sensitive=False))
+@click.option("--scope", type=click.Choice(get_args(Scope), case_sensitive=False))
+@click.option(
+    "-n", "--limit", type=click.IntRange(1, 1000), default=20, show_default=True, help="Notes to show."
+)
+@json_option
+def search(words: tuple[str, ...], kind: str | None, **filters: object) -> None:
+    """Search notes by keyword and meaning, or list the newest."""
+    reply = shell_client().call("search_memory", {"text": " ".join(words), "type": kind, **filters})
+    if printed_json(reply):
+        return
+    for memory in reply["memories"]:
+        title, preview = title_and_rest(memory["title"], memory["preview"])
+        say(heading(memory, title))
+        if memory["anchors"]:
+            say(f"  on {plain(', '.join(map(place, memory['anchors'])))}")
+        if preview:
+            print_text(preview)
+    count = f"{len(reply['memories']):,} of {reply['total']:,}" if reply["total"] else "No note found"
+    method = ", by keyword and meaning" if reply["mode"] == "hybrid" else ", by keyword" if words else ""
+    say(dim(f"{count}{method}. {reply.get('notice', '')}".rstrip()))

@@ -1,0 +1,233 @@
+"""Two lines of work since they parted: two revisions, or two worktrees."""
+
+import posixpath
+from collections.abc import Iterable, Iterator
+from weakref import WeakKeyDictionary
+
+from msgspec.structs import replace
+
+from sidecar.api.errors import SidecarError
+from sidecar.fleet.conflicts.overlap import Overlap, may_overlap, overlaps
+from sidecar.fleet.conflicts.references import References
+from sidecar.fleet.conflicts.text_merge import colliding_lines
+from sidecar.fleet.work.claims import Changes, Side
+from sidecar.fleet.work.model import MOST_FILES, Claim
+from sidecar.repo.cache import Cache
+from sidecar.repo.snapshot import Snapshot, differing_paths
+from sidecar.repo.worktree import Worktree
+from sidecar.syntax.ids import path_of, symbol_id
+from sidecar.syntax.model import FILE_KEY, ChangeKind
+
+_MOST_FILES_PER_WORKTREE = 60
+
+_Changed = tuple[list[str], Side | None]
+"""The files that differ from a commit and, unless they are many, the changes in them."""
+
+_Memo = WeakKeyDictionary[Worktree, tuple[object, dict[str | None, _Changed]]]
+"""For a worktree's present state alone, by commit. A side holds a whole version of the code."""
+
+
+class Branches:
+    def __init__(self, changes: Changes, references: References) -> None:
+        self._changes = changes
+        self._references = references
+        self._bases: Cache[tuple[str, str], str] = Cache(2000)
+        self._on_disk: _Memo = WeakKeyDictionary()
+        self._committed: _Memo = WeakKeyDictionary()
+
+    def _merge_base(self, worktree: Worktree, one: str | None, other: str | None) -> str | None:
+        if one == other or one is None or other is None:
+            return one and other
+        base = self._bases.get((one, other))
+        if base is None:
+            base = self._bases.put((one, other), worktree.git.merge_base(one, other) or "")
+        return base or None
+
+    def compare(self, base: Snapshot, ours: Snapshot, theirs: Snapshot) -> list[Overlap]:
+        agreed = {path for path, blob in ours.blobs.items() if theirs.blobs.get(path) == blob}
+        paths = [differing_paths(base, code) for code in (ours, theirs)]
+        if agreed.issuperset(paths[0]) or agreed.issuperset(paths[1]):
+            return []
+        small = int(len(paths[1]) < len(paths[0]))
+        if len(paths[small]) > MOST_FILES:
+            raise SidecarError(
+                "TOO_LARGE",
+                f"Both sides have changed more than {MOST_FILES:,} files since their merge base.",
+                "Compare revisions that are nearer to each other.",
+            )
+        codes = (ours, theirs)
+        lesser = self._changes.side(base, codes[small], paths[small])
+        greater = self._bearing_on(lesser, base, codes[1 - small], paths[1 - small], MOST_FILES)
+        one, other = (greater, lesser) if small else (lesser, greater)
+        found = overlaps(*_less_shared(one, other), self._references)
+        known = {
+            symbol for overlap in found for claim in (*overlap.ours, *overlap.theirs) for symbol in claim.ids
+        }
+        shared = sorted({*paths[0]} & {*paths[1]})
+        stops = (held for path in shared for held in _same_lines(base, one, other, path))
+        lines = dict.fromkeys(held[0] for held in stops if known.isdisjoint(held))
+        return found + [Overlap(symbol, "symbol", "B", [], []) for symbol in lines]
+
+    def against_worktrees(
+        self, ours: Side, here: Worktree, worktrees: Iterable[Worktree]
+    ) -> Iterator[tuple[Worktree, Overlap]]:
+        """Our side is `ours`, on top of the commits here that have not been merged there."""
+        since = {here.head: ours}
+        for there in worktrees:
+            try:
+                for overlap in self._against(there, here, since) if there is not here else ():
+                    yield there, overlap
+            except SidecarError:  # another worktree's trouble is not the caller's
+                continue
+
+    def _against(self, there: Worktree, here: Worktree, since: dict[str | None, Side]) -> list[Overlap]:
+        """`since` has our side by the commit that it starts from, as far as that is known."""
+        commit = self._merge_base(here, here.head, there.head)
+        if commit is None and (here.head or there.head):
+            return []
+        paths, theirs = self._changed(there, commit, there.code)
+        if not paths:
+            return []
+        ours = since.get(commit) or self._with_unmerged(here, commit, paths, since)
+        if ours.claims and theirs is None:
+            theirs = self._bearing_on(
+                ours, there.code_at(commit), there.code, paths, _MOST_FILES_PER_WORKTREE
+            )
+        if theirs is None or not may_overlap(ours, theirs, self._references):
+            return []
+        return overlaps(*_less_shared(ours, theirs), self._references)
+
+    def _with_unmerged(
+        self, here: Worktree, commit: str | None, their_paths: list[str], since: dict[str | None, Side]
+    ) -> Side:
+        ours = since[here.head]
+        paths, whole = self._changed(here, commit, here.head_code)
+        if whole:
+            return since.setdefault(commit, Side(_over(whole, ours), ours.code))
+        shared = sorted({*paths} & {*their_paths})[:_MOST_FILES_PER_WORKTREE]
+        return Side(_over(self._changes.side(here.code_at(commit), here.head_code, shared), ours), ours.code)
+
+    def _changed(self, worktree: Worktree, commit: str | None, code: Snapshot) -> _Changed:
+        """`code` is the worktree's own: that on disk, or that of its HEAD."""
+        memo, state = (self._on_disk, worktree.version) if code is worktree.code else (self._committed, code)
+        seen, known = memo.get(worktree, (None, {}))
+        if seen != state:
+            known = {}
+            memo[worktree] = (state, known)
+        if commit not in known:
+            base = worktree.code_at(commit)
+            paths = differing_paths(base, code)
+            is_few = len(paths) <= _MOST_FILES_PER_WORKTREE
+            known[commit] = (paths, self._changes.side(base, code, paths) if is_few else None)
+        return known[commit]
+
+    def _bearing_on(self, side: Side, base: Snapshot, code: Snapshot, paths: list[str], most: int) -> Side:
+        """The changes in `paths`; of very many, those in the files likeliest to meet `side`."""
+        if len(paths) <= most:
+            return self._changes.side(base, code, paths)
+        claimed = {path for claim in side.claims.values() for path in claim.paths}
+        folders = tuple(f"{claim.symbol}/" for claim in side.destructive if claim.kind == "folder")
+        shared = [path for path in paths if path in claimed or path.startswith(folders)]
+        moved = {posixpath.basename(path) for path in shared if path not in code.blobs}
+        shared += [path for path in paths if posixpath.basename(path) in moved]
+        near: list[str] = []
+        if side.code:
+            words = set().union(*(self._references.words(side.code, path) for path in side.by_path))
+            near += [path for path in paths if path in base.blobs and _module_name(path) in words]
+        if names := side.destroyed_names.keys():
+            near += [path for path in paths if not self._references.words(code, path).isdisjoint(names)]
+        return self._changes.side(base, code, {*shared, *near[-most:]})
+
+
+def has_arrived(claim: Claim, code: Snapshot) -> bool:
+    """Whether `code` already has this change, as after a squash merge or a cherry-pick."""
+    if not claim.changes:
+        return False
+    located = code.find(claim.symbol)
+    if located is None or claim.result is None:
+        return located is None and claim.result is None
+    here, there = located.symbol.fingerprint, claim.result
+    return (here.signature, here.body, here.doc) == (there.signature, there.body, there.doc)
+
+
+def _over(earlier: Side, later: Side) -> dict[str, Claim]:
+    """Two stretches of work as one."""
+    claims = dict(earlier.claims)
+    for key, claim in later.claims.items():
+        if first := claims.pop(claim.origin, None):
+            claim = replace(
+                claim,
+                name=first.name,
+                changes=tuple(dict.fromkeys((*first.changes, *claim.changes))),
+                previous=first.previous or claim.previous,
+                base_blob=first.base_blob,
+                imports_only=first.imports_only and claim.imports_only,
+            )
+        claims[key] = claim
+    return claims
+
+
+def _less_shared(ours: Side, theirs: Side) -> tuple[Side, Side]:
+    """Both sides without what they did alike."""
+    alike = {
+        key: changes
+        for key in ours.claims.keys() & theirs.claims.keys()
+        if (changes := _done_alike(ours.claims[key], theirs.claims[key]))
+    }
+    if not alike:
+        return ours, theirs
+
+    def less(side: Side) -> Side:
+        claims = dict(side.claims)
+        for key, changes in alike.items():
+            claim = claims.pop(key)
+            if left := tuple(change for change in claim.changes if change not in changes):
+                claims[key] = replace(claim, changes=left, named=False)
+        return Side(claims, side.code)
+
+    return less(ours), less(theirs)
+
+
+def _done_alike(one: Claim, other: Claim) -> set[ChangeKind]:
+    both = {*one.changes} & {*other.changes}
+    if one.result is None or other.result is None:
+        return both
+    same: dict[ChangeKind, bool] = {
+        "signature": one.result.signature == other.result.signature,
+        "body": one.result.body == other.result.body,
+        "doc": one.result.doc == other.result.doc,
+        "renamed": one.previous == other.previous,
+        "moved": one.previous == other.previous,
+    }
+    same["added"] = same["signature"] and same["body"]
+    if same["added"] and "added" in (*one.changes, *other.changes):  # one side saw a rename in it
+        return {*one.changes, *other.changes}
+    return {change for change in both if same.get(change, True)}
+
+
+def _same_lines(base: Snapshot, ours: Side, theirs: Side, path: str) -> Iterator[list[str]]:
+    """For each place in a file at which git would stop, the symbols there."""
+    assert ours.code and theirs.code
+    homes = [side.by_id[path].symbol if path in side.by_id else path for side in (ours, theirs)]
+    if ours.code.blobs.get(homes[0]) == theirs.code.blobs.get(homes[1]):
+        return
+    one, other, outline = ours.code.text(homes[0]), theirs.code.text(homes[1]), base.outline(path)
+    if one is None or other is None or outline is None:  # added, deleted or binary
+        if one is None or one != other:
+            yield [path]
+        return
+    for start, end in colliding_lines(base.text(path) or "", one, other):
+        if end > start:
+            keys = [outline.at_line(line).key for line in range(start + 1, min(end, start + 200) + 1)]
+        else:  # lines that are put in between two symbols belong to neither
+            around = (s for s in outline.symbols.values() if s.key and s.start_line <= start < s.end_line)
+            keys = [symbol.key for symbol in around][-1:] or [FILE_KEY]
+        yield [symbol_id(path, key) for key in sorted(dict.fromkeys(keys), key=lambda key: not key)]
+
+
+def _module_name(path: str) -> str:
+    folder, name = posixpath.split(path_of(path))
+    stem = name.partition(".")[0]
+    return (
+        posixpath.basename(folder) if stem in ("__init__", "index", "mod") or name.endswith(".go") else stem
+    )

@@ -1,0 +1,97 @@
+"""Where two sides' claims meet, and how gravely."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from sidecar.api.fleet import ConflictClass, Severity, Via
+from sidecar.fleet.conflicts.references import References
+from sidecar.fleet.work.claims import Side
+from sidecar.fleet.work.model import Claim
+from sidecar.syntax.ids import path_of
+
+
+class Overlap(Struct):
+    symbol: str
+    via: Via
+    severity: Severity
+    ours: list[Claim]
+    theirs: list[Claim]
+    ours_holds_it: bool = True
+    """Via a container or reference: whether `symbol` is our claim, and so theirs are the sites."""
+
+    @property
+    def sites(self) -> list[str]:
+        sites = [] if self.via == "symbol" else self.theirs if self.ours_holds_it else self.ours
+        return [claim.symbol for claim in sites]
+
+
+def may_overlap(ours: Side, theirs: Side, references: References) -> bool:
+    """Most sides have nothing to do with each other, and this says so in microseconds."""
+    return (
+        not (ours.reach.isdisjoint(theirs.ids) and theirs.reach.isdisjoint(ours.ids))
+        or references.may_break(ours, theirs)
+        or references.may_break(theirs, ours)
+    )
+
+
+def overlaps(ours: Side, theirs: Side, references: References) -> list[Overlap]:
+    found = list(_same_symbols(ours, theirs))
+    if ours.destructive:
+        found += _destroyed(ours, theirs, references)
+    if theirs.destructive:
+        found += (
+            Overlap(each.symbol, each.via, each.severity, each.theirs, each.ours, ours_holds_it=False)
+            for each in _destroyed(theirs, ours, references)
+        )
+    return found
+
+
+def inside_named(places: Iterable[Claim], theirs: Side) -> Iterator[Overlap]:
+    """Whoever asks about a whole file or folder wants to hear of the work in it."""
+    for place in places:
+        if sites := theirs.inside.get(place.symbol):
+            yield Overlap(place.symbol, "container", "B", [place], sites)
+
+
+def worst(severities: Iterable[Severity]) -> ConflictClass:
+    return max(severities, default="A")
+
+
+def _same_symbols(ours: Side, theirs: Side) -> Iterator[Overlap]:
+    met = set()
+    for symbol in sorted(ours.by_id.keys() & theirs.by_id.keys()):
+        one, other = ours.by_id[symbol], theirs.by_id[symbol]
+        both_matter = one.matters and other.matters
+        if (one.symbol, other.symbol) not in met and (both_matter or _both_rewrite(one, other)):
+            met.add((one.symbol, other.symbol))
+            severity: Severity = "C" if both_matter and (one.destructive or other.destructive) else "B"
+            yield Overlap(one.previous or other.previous or symbol, "symbol", severity, [one], [other])
+
+
+def _both_rewrite(one: Claim, other: Claim) -> bool:
+    """A reformat breaks nothing, but whoever edits the same symbol should read it again."""
+    return one.kind != "file" and all(each.matters or "format" in each.changes for each in (one, other))
+
+
+def _destroyed(destroyer: Side, other: Side, references: References) -> Iterator[Overlap]:
+    reported: set[str] = set()
+    for container in sorted(destroyer.destroyed_containers, key=lambda each: -len(each.origin)):
+        rival = other.by_id.get(container.origin)
+        inner = (claim for symbol in container.ids for claim in other.inside.get(symbol, ()))
+        # The innermost container speaks for those that go with it.
+        sites = {claim.symbol: claim for claim in inner if claim.symbol not in reported}
+        reported.update(sites)
+        if sites and not (rival and rival.matters):
+            yield Overlap(container.origin, "container", "C", [container], list(sites.values()))
+    used: dict[str, Overlap] = {}
+    for site, target, severity in references.broken(other, destroyer):
+        overlap = used.setdefault(target.origin, Overlap(target.origin, "reference", severity, [target], []))
+        overlap.severity = max(overlap.severity, severity)
+        if site not in overlap.theirs:
+            overlap.theirs.append(site)
+    for overlap in used.values():
+        # A file's own node mostly holds just the import that serves a use in it.
+        homes = {path_of(site.symbol) for site in overlap.theirs if site.kind != "file"}
+        overlap.theirs = [site for site in overlap.theirs if site.symbol not in homes]
+        yield overlap

@@ -1,0 +1,116 @@
+"""Whose change is whose, where several parties write into one worktree."""
+
+from collections.abc import Container, Iterable, MutableMapping
+
+from msgspec import Struct
+
+from sidecar.repo.worktree import Worktree
+from sidecar.syntax.ids import SymbolId
+from sidecar.syntax.match.matcher import changes_between
+from sidecar.syntax.model import ChangeKind, Fingerprint, Located, Pair
+
+
+class Share(Struct, frozen=True):
+    changes: tuple[ChangeKind, ...]
+    head_blob: str | None
+    """The file at HEAD at the time. Once that is another, the change has been committed."""
+
+
+class Credit(Struct, frozen=True):
+    """A symbol as it was when a change to it was last credited, and who had done what to it by then."""
+
+    fingerprint: Fingerprint | None
+    shares: dict[str, Share]
+
+
+FileCredits = dict[str, Credit]
+
+
+class Attribution:
+    def __init__(self, credits: MutableMapping[str, FileCredits], worktree: Worktree) -> None:
+        self._credits = credits
+        self._worktree = worktree
+        self._prefix = f"{worktree.key}\n"
+
+    def part(
+        self, pair: Pair, party: str, claimed: Container[str], *, uncredited: bool
+    ) -> tuple[ChangeKind, ...]:
+        """What of a net change is the party's: its credit and, if asked, whatever is nobody's yet."""
+        mine: set[ChangeKind] = self._uncredited(pair) if uncredited else set()
+        ends = [end for end in (pair.old, pair.new) if end]
+        is_claimed = any(end.id in claimed for end in ends)
+        for end in ends:
+            credit = self._credit(end.path, end.symbol.key)
+            share = credit.shares.get(party) if credit else None
+            if share and (is_claimed or share.head_blob == self._worktree.head_code.blobs.get(end.path)):
+                mine.update(share.changes)
+        if "added" in mine:
+            return pair.changes
+        if pair.old is None:  # an edit to what someone else has added
+            return tuple(sorted(mine - {"removed"}))
+        if "removed" in mine:
+            mine |= {"renamed", "moved"}
+        return tuple(change for change in pair.changes if change in mine)
+
+    def _uncredited(self, pair: Pair) -> set[ChangeKind]:
+        old, new = (self._credit(end.path, end.symbol.key) if end else None for end in (pair.old, pair.new))
+        if pair.new is None:
+            return set() if old and old.fingerprint is None else {"removed"}
+        if new and new.fingerprint:
+            return set(changes_between(new.fingerprint, pair.new.symbol.fingerprint))
+        if old and old.fingerprint:
+            return {"renamed", "moved", *changes_between(old.fingerprint, pair.new.symbol.fingerprint)}
+        return set(pair.changes)
+
+    def owners(self, symbol: str) -> list[str]:
+        """Those credited with a change to it, the latest last."""
+        credit = self._credit(*SymbolId.parse(symbol))
+        return list(credit.shares) if credit else []
+
+    def credit(self, party: str, pairs: Iterable[Pair]) -> None:
+        files: dict[str, FileCredits] = {}
+
+        def put(
+            end: Located, fingerprint: Fingerprint | None, changes: Iterable[ChangeKind], of: Located
+        ) -> None:
+            earlier = self._credit(of.path, of.symbol.key) or self._credit(end.path, end.symbol.key)
+            shares = dict(earlier.shares) if earlier else {}
+            own = shares.pop(party, None)
+            kinds = tuple(sorted({*changes, *(own.changes if own else ())}))
+            shares[party] = Share(kinds, self._worktree.head_code.blobs.get(end.path))
+            if end.path not in files:
+                files[end.path] = dict(self._credits.get(self._prefix + end.path, {}))
+            files[end.path][end.symbol.key] = Credit(fingerprint, shares)
+
+        changed = [pair for pair in pairs if pair.changes]
+        for pair in changed:
+            if pair.old and (pair.new is None or pair.new.id != pair.old.id):
+                put(pair.old, None, ["removed"], pair.old)
+        for pair in changed:
+            if pair.new:
+                source = pair.new if self._is_there(pair.new) else pair.old or pair.new
+                put(pair.new, pair.new.symbol.fingerprint, pair.changes, source)
+        for path, credits in files.items():
+            if credits != self._credits.get(self._prefix + path):
+                self._credits[self._prefix + path] = credits
+
+    def forget_committed(self) -> None:
+        """For when no live work here reaches back past HEAD."""
+        head, disk = self._worktree.head_code.blobs, self._worktree.code.blobs
+        for key in list(self._credits):
+            path = key.removeprefix(self._prefix)
+            if key.startswith(self._prefix) and head.get(path) == disk.get(path):
+                del self._credits[key]
+
+    def _is_there(self, located: Located) -> bool:
+        credit = self._credit(located.path, located.symbol.key)
+        return credit is not None and credit.fingerprint is not None
+
+    def _credit(self, path: str, key: str) -> Credit | None:
+        credits = self._credits.get(self._prefix + path)
+        return credits.get(key) if credits else None
+
+
+def forget_other_worktrees(credits: MutableMapping[str, FileCredits], kept: Container[str]) -> None:
+    for key in [key for key in credits if key.partition("\n")[0] not in kept]:
+        del credits[key]

@@ -1,0 +1,153 @@
+"""Who is live, and what each party's work amounts to now."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from sidecar.api.operation import Actor
+from sidecar.api.times import SECOND
+from sidecar.fleet.store import State
+from sidecar.fleet.work.attribution import Attribution, forget_other_worktrees
+from sidecar.fleet.work.claims import Changes, Side, keyed
+from sidecar.fleet.work.model import LIFETIME, Claim, Work, work_key
+from sidecar.repo.call import Call
+from sidecar.repo.repository import Repository
+from sidecar.repo.worktree import Worktree
+from sidecar.syntax.model import Pair
+
+_SIGN_OF_LIFE_EVERY = 10 * SECOND
+"""How far the stored time of an agent's last call may lag, so that reads need not write."""
+
+
+def branch_label(worktree: Worktree) -> str:
+    """Detached worktrees share no branch, so each has a label of its own."""
+    if worktree.place.has_git and worktree.branch is None:
+        return f"detached@{worktree.root.name}"
+    return worktree.branch or worktree.root.name
+
+
+def caller_label(call: Call, given: str | None = None) -> str:
+    return given or call.caller.environment.get("SIDECAR_BRANCH") or branch_label(call.worktree)
+
+
+class Roster:
+    def __init__(self, repository: Repository, state: State, changes: Changes) -> None:
+        self._repository, self._state, self._changes = repository, state, changes
+        self._seen = dict(state.seen)
+        self._sides: dict[str, tuple[Work, object, Side]] = {}
+        self._tidied: dict[str, int] = {}
+        self._in_use: set[str] = set()
+
+    def hear(self, agent: str, now: int) -> None:
+        """A call keeps live work alive, but does not bring back what has lapsed."""
+        if now < self._seen.get(agent, 0) + LIFETIME:
+            self._seen[agent] = now
+
+    def last_seen(self, work: Work) -> int:
+        return work.recorded_at if work.saves else max(work.recorded_at, self._seen.get(work.agent, 0))
+
+    def lapsed(self, now: int) -> list[Work]:
+        found = [work for work in self._state.works.values() if now >= self.last_seen(work) + LIFETIME]
+        return sorted(found, key=self.last_seen)
+
+    def store_signs_of_life(self, *, lag: int = _SIGN_OF_LIFE_EVERY) -> None:
+        self._seen = {agent: time for agent, time in self._seen.items() if agent in self._state.seen}
+        for agent, stored in list(self._state.seen.items()):
+            if self._seen.get(agent, 0) > stored + lag:
+                self._state.seen[agent] = self._seen[agent]
+
+    def work_of(self, call: Call, agent: str, branch: str, now: int) -> Work:
+        """The party's live work in the caller's worktree, or work that would begin now."""
+        worktree = call.worktree
+        known = self._state.works.get(work_key(agent, branch, worktree.key))
+        is_person = call.actor == Actor("person", agent)
+        return known or replace(_begun(worktree, agent, branch, now), is_person=is_person)
+
+    def put(self, work: Work) -> None:
+        self._state.works[work.key] = work
+        self._state.seen[work.agent] = self._seen[work.agent] = work.recorded_at
+
+    def remove(self, works: Iterable[Work]) -> None:
+        for work in works:
+            del self._state.works[work.key]
+            self._sides.pop(work.key, None)
+        self._tidied.clear()
+        for agent in self._state.seen.keys() - {work.agent for work in self._state.works.values()}:
+            del self._state.seen[agent]
+
+    def credit_save(self, worktree: Worktree, actor: Actor, pairs: list[Pair], now: int) -> None:
+        Attribution(self._state.credits, worktree).credit(actor.name, pairs)
+        saved = {end.id for pair in pairs if pair.changes for end in (pair.old, pair.new) if end}
+        if actor.kind == "person" and saved:
+            work = self._state.works.get(work_key(actor.name, "", worktree.key, saves=True))
+            work = work or replace(_begun(worktree, actor.name, "", now), is_person=True, saves=True)
+            claims = _recent(work, now) | {symbol: Claim(symbol, since=now) for symbol in saved}
+            self._state.works[work.key] = replace(work, claims=claims, recorded_at=now)
+
+    def tidy_credit(self, worktree: Worktree) -> None:
+        """Credit for what has been committed or undone is dropped, once no live work reaches back to it."""
+        if self._tidied.get(worktree.key) != worktree.version and worktree.version:
+            self._tidied[worktree.key] = worktree.version
+            here = (work for work in self._state.works.values() if work.worktree == worktree.key)
+            if all(work.saves or work.base == worktree.head for work in here):
+                Attribution(self._state.credits, worktree).forget_committed()
+
+    def survey(self, call: Call, now: int) -> tuple[list[Worktree], list[tuple[Work, Side]]]:
+        """All worktrees, and all live work with its claims as they stand."""
+        worktrees = {each.key: each for each in self._repository.worktrees(call.worktree)}
+        in_use = {*worktrees, *(work.worktree for work in self._state.works.values())}
+        if in_use != self._in_use:
+            self._in_use = in_use
+            forget_other_worktrees(self._state.credits, in_use)
+        found = []
+        for key, work in self._state.works.entries.items():
+            worktree = worktrees.get(work.worktree)
+            if work.saves:
+                if worktree and (side := self._saved(work, worktree, now)).claims:
+                    found.append((replace(work, branch=branch_label(worktree)), side))
+                continue
+            version, known = (worktree, worktree and worktree.version), self._sides.get(key)
+            if known is None or known[0] is not work or known[1] != version:
+                known = self._sides[key] = (
+                    work,
+                    version,
+                    Side(work.claims, worktree.code if worktree else None),
+                )
+            found.append((work, known[2]))
+        return list(worktrees.values()), found
+
+    def _saved(self, work: Work, worktree: Worktree, now: int) -> Side:
+        """What a person saved lately and has not committed."""
+        recent = _recent(work, now)
+        version, known = (worktree, worktree.version, len(recent)), self._sides.get(work.key)
+        if known is None or known[0] is not work or known[1] != version:
+            attribution, before, after = (
+                Attribution(self._state.credits, worktree),
+                worktree.head_code,
+                worktree.code,
+            )
+            paths = {path for claim in recent.values() for path in claim.paths}
+            claims = []
+            for pair in self._changes.pairs(before, after, paths):
+                saves = [recent[end.id].since for end in (pair.old, pair.new) if end and end.id in recent]
+                if saves and (changes := attribution.part(pair, work.agent, recent, uncredited=False)):
+                    claims.append(self._changes.claim(pair, changes, before, after, max(saves)))
+            known = self._sides[work.key] = (work, version, Side(keyed(claims), after))
+        return known[2]
+
+
+def _begun(worktree: Worktree, agent: str, branch: str, now: int) -> Work:
+    return Work(
+        agent=agent,
+        branch=branch,
+        worktree=worktree.key,
+        root=worktree.place.root,
+        base=worktree.head,
+        started_at=now,
+        recorded_at=now,
+        claims={},
+    )
+
+
+def _recent(work: Work, now: int) -> dict[str, Claim]:
+    return {symbol: claim for symbol, claim in work.claims.items() if now < claim.since + LIFETIME}

@@ -1,0 +1,158 @@
+"""What commits changed, symbol by symbol. This runs in a worker process."""
+
+import time
+import traceback
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from sidecar.history.store.rows import ChangeRows
+from sidecar.repo.cache import Cache
+from sidecar.repo.disk.listing import exclusion
+from sidecar.repo.git.commands import FileChange, Git, GitError, Objects
+from sidecar.repo.parser import process_reader, unparsed_outline
+from sidecar.syntax.language.settings import language_of
+from sidecar.syntax.match.matcher import match
+from sidecar.syntax.model import Outline, Pair
+from sidecar.text.encoding import decode
+
+CommitToDigest = tuple[int, str, tuple[str, ...]]
+"""Its episode's number, its hash and its parents' hashes."""
+
+_BATCH_SECONDS = 1.5
+_CACHED_SYMBOLS = 40_000
+_MAX_MERGE_SOURCES = 200
+
+
+@dataclass(frozen=True)
+class Job:
+    git_dir: str
+    environment: tuple[tuple[str, str], ...]
+    trace_file: str
+    """Names the blob or commit in hand, so that the daemon knows what to blame for a crash."""
+
+
+def digest_commits(
+    job: Job, commits: Sequence[CommitToDigest], exclude: tuple[str, ...], refused: frozenset[str]
+) -> tuple[int, ChangeRows]:
+    """Digest as many of the commits as fit in a moment, and say how many that was."""
+    return _digester(job).run(commits, exclude, refused)
+
+
+@lru_cache(maxsize=1)
+def _digester(job: Job) -> "_Digester":
+    return _Digester(job)
+
+
+class _Digester:
+    def __init__(self, job: Job) -> None:
+        self._git = Git(job.git_dir, None, dict(job.environment))
+        self._objects = Objects(self._git)
+        self._trace = open(job.trace_file, "wb", buffering=0)  # noqa: SIM115 (open as long as the process)
+        self._outlines: Cache[tuple[str, str], Outline] = Cache(_CACHED_SYMBOLS)
+        self._refused: frozenset[str] = frozenset()
+
+    def run(
+        self, commits: Sequence[CommitToDigest], exclude: tuple[str, ...], refused: frozenset[str]
+    ) -> tuple[int, ChangeRows]:
+        self._refused = refused
+        is_excluded = exclusion(exclude)
+        rows = ChangeRows()
+        deadline = time.monotonic() + _BATCH_SECONDS
+        for (episode, commit, _), sides in zip(commits, self._differences(commits), strict=True):
+            sides = [[file for file in side if not is_excluded(file[0])] for side in sides]
+            try:
+                if commit in refused:
+                    rows.add_digest(episode, [], [])
+                elif len(sides) == 1:
+                    rows.add(episode, sides[0], self._match(commit, sides[0]))
+                else:
+                    self._add_merge(rows, episode, commit, sides)
+            except Exception:  # one commit's loss must not stop the index
+                traceback.print_exc()
+                rows.add_digest(episode, [], [])
+            if time.monotonic() > deadline:
+                break
+        return len(rows.digests), rows
+
+    def _differences(self, commits: Sequence[CommitToDigest]) -> list[list[list[FileChange]]]:
+        asked = [(commit, parent) for _, commit, parents in commits for parent in parents or (None,)]
+        try:
+            found = self._git.parent_differences(asked)
+        except GitError:  # an object is missing
+            found = []
+        if len(found) == len(asked):
+            answers = iter(found)
+            return [[next(answers) for _ in parents or (None,)] for _, _, parents in commits]
+        if len(commits) == 1:
+            return [[[]]]
+        half = len(commits) // 2
+        return self._differences(commits[:half]) + self._differences(commits[half:])
+
+    def _add_merge(self, rows: ChangeRows, episode: int, commit: str, sides: list[list[FileChange]]) -> None:
+        """A merge holds only what differs from all its parents. Other rows give a symbol's name in each."""
+        own = set.intersection(*({path for path, _, _ in side} for side in sides))
+        compared = []
+        for side in sides:
+            files = [file for file in side if file[0] in own]
+            if any(old is None for _, old, _ in files):  # the other side may have moved the file
+                files += [file for file in side if file[2] is None and file[0] not in own][
+                    :_MAX_MERGE_SOURCES
+                ]
+            pairs = [pair for pair in self._match(commit, files) if _subject(pair)[0] in own]
+            compared.append((files, pairs))
+        new = set.intersection(*({_subject(pair) for pair in pairs if pair.changes} for _, pairs in compared))
+        # Of the sides' accounts, prefer one in which the symbol was there before.
+        told: dict[tuple[str, str, bool], Pair] = {}
+        for pair in (pair for _, pairs in compared for pair in pairs if _subject(pair) in new):
+            if _subject(pair) not in told or told[_subject(pair)].old is None:
+                told[_subject(pair)] = pair
+        for parent, (files, pairs) in enumerate(compared):
+            untold = [pair for pair in pairs if told.get(_subject(pair)) is not pair]
+            links = [pair for pair in untold if pair.new and (pair.old is None or pair.old.id != pair.new.id)]
+            rows.add_side(
+                episode, parent, files, [pair for pair in pairs if told.get(_subject(pair)) is pair]
+            )
+            rows.add_side(episode, parent, [], links, reported=False)
+        rows.add_digest(episode, sorted({path for path, _, _ in told}), list(told.values()))
+
+    def _match(self, commit: str, files: Sequence[FileChange]) -> list[Pair]:
+        before: dict[str, Outline] = {}
+        after: dict[str, Outline] = {}
+        for path, old, new in files:
+            # History is read newest first, so the new text is the one that the parser saw last.
+            now = self._outline(path, new) if new else None
+            was = self._outline(path, old) if old else None
+            if (new and now is None) or (old and was is None):
+                continue
+            if now:
+                after[path] = now
+            if was:
+                before[path] = was
+        self._leave_trace(commit)
+        return match(before, after)
+
+    def _outline(self, path: str, blob: str) -> Outline | None:
+        outline = self._outlines.get((path, blob))
+        if outline is None:
+            data = self._objects.read(blob)
+            text = decode(data) if data is not None else None
+            if text is None:
+                return None
+            if language_of(path):
+                self._leave_trace(blob)
+            if blob in self._refused:
+                return unparsed_outline(path, text, "the parser crashed or stalled")
+            outline = process_reader().outline(path, text)
+            self._outlines.put((path, blob), outline, len(outline.symbols) + len(text) // 500)
+        return outline
+
+    def _leave_trace(self, name: str) -> None:
+        self._trace.seek(0)
+        self._trace.write(name.encode())
+
+
+def _subject(pair: Pair) -> tuple[str, str, bool]:
+    located = pair.new or pair.old
+    assert located
+    return located.path, located.symbol.key, pair.new is None

@@ -1,0 +1,51 @@
+"""An episode's changes in full, with their text diffs."""
+
+from collections.abc import Sequence
+
+from sidecar.api.history import Change
+from sidecar.history.record.saves import versions
+from sidecar.history.store.episodes import EpisodeStore
+from sidecar.history.store.rows import CHANGE_COLUMNS, REMOVED, read_change
+from sidecar.repo.diffs import as_change, symbol_diff
+from sidecar.repo.snapshot import Snapshot
+from sidecar.repo.worktree import Worktree
+from sidecar.syntax.model import Pair
+
+MAX_DIFFS = 1000
+"""Changes past this many in one episode come without their text."""
+
+
+def stored_changes(
+    store: EpisodeStore, worktree: Worktree, episode: int, column: str | None = None, value: str | None = None
+) -> list[Change]:
+    """All of them, or those whose `column` has this value."""
+    database = store.database
+    rows = database.rows(
+        f"SELECT parent, {CHANGE_COLUMNS} FROM changes WHERE episode = ? AND reported "
+        f"AND {f'{column} = ?' if column else '? IS NULL'} ORDER BY path, line",
+        episode,
+        value,
+    )
+    files = database.rows(
+        "SELECT parent, path, old_blob, new_blob FROM file_changes WHERE episode = ?", episode
+    )
+    sides = {
+        parent: versions(store.repository.sources, [file[1:] for file in files if file[0] == parent])
+        for parent in {row[0] for row in rows}
+    }
+    changes = [read_change(row[1:]) for row in rows]
+    for change, (parent, *_, kinds, previous) in list(zip(changes, rows, strict=True))[:MAX_DIFFS]:
+        before, after = sides[parent]
+        old = None if "added" in change.changes else before.find(previous or change.symbol)
+        new = None if kinds & REMOVED else after.find(change.symbol)
+        is_whole = (old or "added" in change.changes) and (new or kinds & REMOVED)
+        if is_whole and not worktree.is_excluded(change.path):
+            change.diff = symbol_diff(before, old, after, new)
+    return changes
+
+
+def with_diffs(pairs: Sequence[Pair], before: Snapshot, after: Snapshot) -> list[Change]:
+    changes = [as_change(pair) for pair in pairs]
+    for change, pair in list(zip(changes, pairs, strict=True))[:MAX_DIFFS]:
+        change.diff = symbol_diff(before, pair.old, after, pair.new)
+    return changes

@@ -1,0 +1,97 @@
+"""An episode's changes in the form in which they are stored."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any, get_args
+
+import msgspec
+
+from sidecar.api.history import Change, ChangeKind
+from sidecar.repo.diffs import as_change
+from sidecar.repo.git.commands import FileChange
+from sidecar.syntax.model import Pair
+
+PREVIEW_NODES = 20
+BULK_FILES = 50
+"""An episode that changes more files than this is a sweep. It says nothing of any one of them."""
+
+_BITS: dict[ChangeKind, int] = {kind: 1 << place for place, kind in enumerate(get_args(ChangeKind))}
+
+CHANGE_COLUMNS = "symbol, name, kind, path, line, kinds, previous"
+
+
+def bits(kinds: Iterable[ChangeKind]) -> int:
+    return sum(_BITS[kind] for kind in set(kinds))
+
+
+@cache
+def kinds_of(mask: int) -> tuple[ChangeKind, ...]:
+    return tuple(kind for kind, bit in _BITS.items() if mask & bit)
+
+
+ADDED = bits(["added"])
+REMOVED = bits(["removed"])
+RELOCATED = bits(["renamed", "moved"])
+MEANING = bits(["added", "signature", "body"])
+SUBSTANCE = bits(["added", "removed", "renamed", "signature", "body", "doc"])
+"""What counts towards hotspots and co-change: neither a reformat nor a mere move."""
+
+
+class Preview(msgspec.Struct):
+    touched_files: list[str] = msgspec.field(default_factory=list)
+    nodes: list[Change] = msgspec.field(default_factory=list)
+
+
+class ChangeRows:
+    """Rows for the tables `digests`, `file_changes` and `changes`, for any number of episodes."""
+
+    def __init__(self) -> None:
+        self.digests: list[tuple[Any, ...]] = []
+        self.files: list[tuple[Any, ...]] = []
+        self.changes: list[tuple[Any, ...]] = []
+
+    def tables(self) -> dict[str, list[tuple[Any, ...]]]:
+        return {"digests": self.digests, "file_changes": self.files, "changes": self.changes}
+
+    def add(self, episode: int, files: Sequence[FileChange], pairs: Sequence[Pair]) -> None:
+        """An episode with one parent."""
+        self.add_side(episode, 0, files, pairs)
+        self.add_digest(episode, [path for path, _, _ in files], pairs)
+
+    def add_side(
+        self,
+        episode: int,
+        parent: int,
+        files: Sequence[FileChange],
+        pairs: Sequence[Pair],
+        *,
+        reported: bool = True,
+    ) -> None:
+        self.files += [(episode, parent, *file) for file in files]
+        for pair in pairs:
+            located = pair.new or pair.old
+            assert located
+            symbol, now = located.symbol, located.id
+            previous = pair.old.id if pair.old and pair.old.id != now else None
+            place = (now, located.path, symbol.name, symbol.kind, symbol.line)
+            self.changes.append(
+                (episode, parent, *place, bits(pair.changes), previous, reported and bool(pair.changes))
+            )
+
+    def add_digest(self, episode: int, paths: Sequence[str], pairs: Sequence[Pair]) -> None:
+        changed = [pair for pair in pairs if pair.changes]
+        added = sum(pair.old is None for pair in changed)
+        removed = sum(pair.new is None for pair in changed)
+        preview = Preview(sorted(paths), [as_change(pair) for pair in changed[:PREVIEW_NODES]])
+        counts = (added, removed, len(changed) - added - removed, len(paths))
+        self.digests.append(
+            (episode, *counts, len(paths) > BULK_FILES, msgspec.json.encode(preview).decode())
+        )
+
+
+def read_change(row: Sequence[Any]) -> Change:
+    """From `CHANGE_COLUMNS`."""
+    symbol, name, kind, path, line, kinds, previous = row
+    return Change(
+        symbol, name, kind, path, line, list(kinds_of(kinds)), previous if kinds & RELOCATED else None
+    )

@@ -1,0 +1,94 @@
+"""A note, as its file holds it."""
+
+import re
+from typing import Any
+
+from msgspec import Struct
+
+from sidecar.api.memory import Edge, Revision, Source
+from sidecar.api.memory_checks import Version
+from sidecar.api.memory_choices import MAX_TITLE, EdgeType, MemoryType, Scope, Status
+from sidecar.api.operation import Actor
+
+UNKNOWN_AUTHOR = Actor("unknown", "unknown")
+
+
+class NoteAnchor(Struct, frozen=True, gc=False):
+    target: str
+    quote: str | None = None
+    versions: tuple[Version, ...] = ()
+    """Oldest first. A hand-written anchor has none."""
+
+
+class Link(Struct, frozen=True, gc=False):
+    edge_type: EdgeType
+    target: str
+    agent: str | None = None
+    """Who added it, if no person did."""
+
+
+class HistoryEntry(Struct, frozen=True, gc=False):
+    revision: Revision
+    request: str = ""
+    """Marks the call that did it, so that a repeat after a crash does nothing more."""
+
+
+class Note(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    id: str
+    type: MemoryType = "note"
+    title: str = ""
+    body: str
+    rationale: str | None = None
+    status: Status = "active"
+    scope: Scope | None = None
+    """In the local folder only: where a draft goes once approved, or that this copies a shared note."""
+    pinned: bool = False
+    author: Actor = UNKNOWN_AUTHOR
+    created_at: str = ""
+    source: Source | None = None
+    repository: str | None = None
+    """Where a global note's anchors are."""
+    anchors: tuple[NoteAnchor, ...] = ()
+    links: tuple[Link, ...] = ()
+    history: tuple[HistoryEntry, ...] = ()
+    extra: dict[str, Any] | None = None
+    """Fields that Sidecar does not know. They are written back."""
+
+    @property
+    def heading(self) -> str:
+        return shorten(self.title, MAX_TITLE) if self.title else title_for(self.body)
+
+    @property
+    def is_accepted(self) -> bool:
+        return self.status not in ("draft", "rejected")
+
+    def linked(self, edge_type: EdgeType) -> list[str]:
+        return [link.target for link in self.links if link.edge_type == edge_type]
+
+    def edge(self, link: Link) -> Edge:
+        return Edge(f"{self.id}:{link.edge_type}:{link.target}", self.id, link.target, link.edge_type)
+
+
+def title_for(body: str) -> str:
+    """The first sentence, or as many of its clauses or words as fit."""
+    line = body.strip()[:400].split("\n")[0].lstrip("#>*- \t") or body.strip()[:400]
+    sentence = re.match(r"(.{20,}?)(?<!e\.g)(?<!i\.e)\.\s", line)
+    whole = " ".join((sentence[1] if sentence else line).split())
+    if len(whole) <= MAX_TITLE:
+        return whole
+    for boundary, shortest in ((r"[:;,] | [(—–-]", MAX_TITLE // 2), (" ", MAX_TITLE // 3)):
+        ends = (found.start() for found in re.finditer(boundary, whole[: MAX_TITLE + 1]))
+        if fitting := [
+            end for end in ends if shortest <= end < MAX_TITLE and whole.count("`", 0, end) % 2 == 0
+        ]:
+            return whole[: fitting[-1]].rstrip(":;,") + "…"
+    return shorten(whole, MAX_TITLE)
+
+
+def shorten(text: str, length: int) -> str:
+    """On one line, cut at the end of a word if one is near."""
+    line = " ".join(text[: length * 20].split())
+    if len(line) <= length:
+        return line
+    space = line.rfind(" ", length * 2 // 3, length)
+    return line[: space if space > 0 else length - 1] + "…"

@@ -1,0 +1,153 @@
+"""Anchored code as the freshness rules see it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+
+from sidecar.memory.freshness.evidence import Block, HashedStatement, short_hash, step_of
+from sidecar.syntax.model import FILE_KEY, Outline, Parser, Symbol
+
+_VALUES = ("variable", "constant", "field", "property")
+_MOST_SEPARATE_READS = 6
+
+Memo = dict[tuple[str, str], Block]
+"""Statements by a symbol's name and own text. Their lines are those of the text that was read first."""
+
+
+@dataclass(frozen=True)
+class AnchoredCode:
+    """A symbol, file or folder."""
+
+    name: str
+    signature: str
+    body: str
+    inside: str
+    holds_members: bool
+    """It is a class, file or folder, in which a change is no more than a drift."""
+    is_broken: bool
+    blocks: Callable[[], Sequence[Block]]
+    text: Callable[[], str]
+
+    @property
+    def state(self) -> tuple[str, str, str]:
+        return self.signature, self.body, self.inside
+
+
+def inside_hash(members: Iterable[tuple[str, str]]) -> str:
+    """From each member's name and content: a hash of the contents, of the names, and of both."""
+    pairs = sorted(members)
+    if not pairs:
+        return ""
+    contents = short_hash(*sorted(content for _, content in pairs))
+    return contents + short_hash(*(n for n, _ in pairs))[:4] + short_hash(*(c for _, c in pairs))[:4]
+
+
+def same_inside(was: str, now: str) -> bool:
+    """Members may be renamed, but not trade their contents."""
+    return was == now or (was[:-8] == now[:-8] and was[-8:-4] != now[-8:-4])
+
+
+def content_of(symbol: Symbol) -> str:
+    return symbol.fingerprint.signature + symbol.fingerprint.body
+
+
+class ParsedFile:
+    """One text of one file."""
+
+    def __init__(self, path: str, text: str, parser: Parser, earlier: Memo | None = None) -> None:
+        self.path = path
+        self.text = text
+        self.outline: Outline = parser.outline(path, text)
+        self.memo: Memo = {}
+        self._earlier = earlier or {}
+        self._parser = parser
+        self._insides: dict[str, tuple[str, bool]] = {}
+        self._blocks: dict[str, list[Block]] = {}
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def _members(self) -> dict[str | None, list[Symbol]]:
+        members: dict[str | None, list[Symbol]] = {}
+        for symbol in self.outline.symbols.values():
+            members.setdefault(symbol.parent, []).append(symbol)
+        return members
+
+    def source(self, symbol: Symbol) -> str:
+        return "\n".join(self.lines[symbol.start_line - 1 : symbol.end_line])
+
+    def family(self, symbol: Symbol) -> list[Symbol]:
+        """It and all that it holds, the outer ones first."""
+        family = [symbol]
+        for each in family:
+            family += self._members.get(each.key, ())
+        return family
+
+    def anchored(self, symbol: Symbol) -> AnchoredCode:
+        """It is not kept here: it points back, and a cycle would hold a dropped outline in memory."""
+        if symbol.key not in self._insides:
+            family = self.family(symbol)
+            inside = inside_hash((member.name, content_of(member)) for member in family[1:])
+            self._insides[symbol.key] = (inside, self._is_broken(family))
+        inside, is_broken = self._insides[symbol.key]
+        return AnchoredCode(
+            name=symbol.qualified,
+            signature=symbol.fingerprint.signature,
+            body=symbol.fingerprint.body,
+            inside=inside,
+            holds_members=symbol.container and symbol.kind not in _VALUES,
+            is_broken=is_broken,
+            blocks=lambda: self.blocks(symbol),
+            text=lambda: self.source(symbol),
+        )
+
+    def _is_broken(self, family: list[Symbol]) -> bool:
+        outline, symbol = self.outline, family[0]
+        if outline.skipped or any(each.broken for each in family):
+            return True
+        return symbol.container and any(
+            symbol.key == FILE_KEY or (first <= symbol.end_line + 1 and symbol.start_line <= last)
+            for first, last in outline.broken
+        )
+
+    def blocks(self, symbol: Symbol) -> list[Block]:
+        if symbol.key not in self._blocks:
+            self._blocks[symbol.key] = self._read_blocks(self.family(symbol))
+        return self._blocks[symbol.key]
+
+    def _read_blocks(self, family: list[Symbol]) -> list[Block]:
+        """While a person types, only the member that changed is read again."""
+        first = family[0].start_line
+        owners = [0] * (family[0].end_line - first + 1)
+        for index, member in enumerate(family):
+            start, end = max(member.start_line - first, 0), min(member.end_line - first + 1, len(owners))
+            owners[start:end] = [index] * (end - start)
+        stretches: list[list[tuple[int, int]]] = [[] for _ in family]
+        texts = [""] * len(family)
+        line = first
+        for index, same in groupby(owners):
+            end = line + len(list(same))
+            if (text := "\n".join(self.lines[line - 1 : end - 1])).strip():
+                stretches[index].append((line, end - 1))
+                texts[index] += text + "\n"
+            line = end
+        keys = [(member.name if index else "", texts[index]) for index, member in enumerate(family)]
+        known = {index: self._earlier[key] for index, key in enumerate(keys) if key in self._earlier}
+        unread = [each for index in range(len(family)) if index not in known for each in stretches[index]]
+        if len(unread) > _MOST_SEPARATE_READS:
+            unread = [(min(unread)[0], max(unread)[1])]
+        steps: dict[int, list[HashedStatement]] = {}
+        has_grammar = self.outline.language is not None
+        for start, end in unread:
+            for statement in self._parser.statements(self.path, self.text, start, end):
+                if start <= statement.line <= end or start == first:
+                    index = owners[max(statement.line - first, 0)]
+                    steps.setdefault(index, []).append(
+                        step_of(statement, keys[index][0], has_grammar=has_grammar)
+                    )
+        blocks = [known.get(index) or tuple(steps.get(index, ())) for index in range(len(family))]
+        self.memo.update(zip(keys, blocks, strict=True))
+        return blocks

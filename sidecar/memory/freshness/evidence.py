@@ -1,0 +1,201 @@
+"""The part of the anchored code that a note rests on, as a short string that formatting does not change."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from sidecar.syntax.fingerprint.hashes import digest
+from sidecar.syntax.model import WORD, Statement
+
+MAX_NAMES = 40
+_LONGEST_NAME = 200
+_FENCED = re.compile(r"^[ \t]*(```|~~~)[^`\n]*$.*?(?:^[ \t]*\1|\Z)", re.M | re.S)
+_BACKTICKED = re.compile(r"(?<!`)(``?)([^`]+)\1(?!`)")
+_CALL = re.compile(r"([\w.:$!>-]+)\([^()]*\)")
+_TOKEN = re.compile(r"\w+|\S")
+_LAYOUT = frozenset("\"'`(\\")
+_CLOSER, _SEPARATOR = "\0", "\1"
+_MARKS = {")": _CLOSER, ",": _SEPARATOR, ";": _SEPARATOR}
+_ANY_MARK = f"[{_CLOSER}{_SEPARATOR}]"
+
+
+class HashedStatement(NamedTuple):
+    """A statement."""
+
+    key: str
+    spelling: str
+    line: int
+    end_line: int
+
+
+Block = tuple[HashedStatement, ...]
+"""The statements of one symbol, without those of its members."""
+
+
+def short_hash(*texts: str) -> str:
+    return digest(text.encode("utf-8", "replace") for text in texts)
+
+
+def names_in(*texts: str | None) -> tuple[str, ...]:
+    """What prose names in backticks. A call names its function, whatever the arguments."""
+    names: dict[str, None] = {}
+    for text in texts:
+        for _, span in _BACKTICKED.findall(_FENCED.sub("", text)) if text and "`" in text else ():
+            name = " ".join(span.split())
+            if len(name) <= _LONGEST_NAME and WORD.search(name):
+                call = _CALL.fullmatch(name)
+                names[call[1] if call and WORD.search(call[1]) else name] = None
+    return tuple(sorted(list(names)[:MAX_NAMES]))
+
+
+def basis(quote: str | None, names: Sequence[str]) -> str:
+    """Tells whether recorded evidence was taken for this quote or these names."""
+    if quote:
+        return short_hash("quote", *quote.split())[:6]
+    return short_hash("names", *names)[:6] if names else ""
+
+
+def step_of(statement: Statement, member: str, *, has_grammar: bool) -> HashedStatement:
+    """A statement's digest hides its symbol's name, which for a `member` of the anchor has to count."""
+    spelling = _spell(" ".join(statement.words))
+    if not has_grammar:
+        key = short_hash(spelling)
+    else:
+        key = statement.digest + (member if member in statement.words else "")
+    return HashedStatement(key, spelling, statement.line, statement.end_line)
+
+
+def _spell(code: str) -> str:
+    """Tokens between spaces, less what formatters change. A mark follows each that ends an item."""
+    tokens: list[str] = []
+    for token in _TOKEN.findall(code):
+        if token in _MARKS:
+            if tokens and tokens[-1][-1] > _SEPARATOR:
+                tokens[-1] += _MARKS[token]
+        elif token not in _LAYOUT and token > _SEPARATOR:
+            tokens.append(token.lower().replace("_", "") if token[0].isdigit() else token)
+    if tokens and tokens[-1][-1] > _SEPARATOR:
+        tokens[-1] += _SEPARATOR
+    return "".join(f" {token}" for token in tokens)
+
+
+def _tokens(spelling: str) -> list[str]:
+    return [token.rstrip(_CLOSER + _SEPARATOR) for token in spelling.split(" ")[1:]]
+
+
+@lru_cache(maxsize=1024)
+def _pattern(code: str, ending: str = f"{_ANY_MARK}?") -> re.Pattern[str]:
+    tokens = map(re.escape, _tokens(_spell(code)))
+    return re.compile(" " + f"{_ANY_MARK}? ".join(tokens) + f"({ending})(?= |$)")
+
+
+def named_evidence(names: Sequence[str], own_names: Iterable[str], blocks: Sequence[Block]) -> str:
+    """A hash of the statements that hold a name, then two digits for each name. Empty if none does."""
+    own = [WORD.findall(name) for name in own_names]
+    found: dict[int, dict[int, str]] = {}
+    hints = []
+    for name in names:
+        words = WORD.findall(name)
+        keys = []
+        if not any(each[-len(words) :] == words for each in own):
+            first, pattern = _tokens(_spell(name))[0], _pattern(name)
+            for number, block in enumerate(blocks):
+                for place, step in enumerate(block):
+                    if first in step.spelling and pattern.search(step.spelling):
+                        keys.append(step.key)
+                        found.setdefault(number, {})[place] = step.key
+        hints.append(short_hash(*sorted(keys))[:2])
+    if not found:
+        return ""
+    # The order of statements counts, and that of members does not.
+    runs = sorted(" ".join(key for _, key in sorted(steps.items())) for steps in found.values())
+    return short_hash(*runs) + "".join(hints)
+
+
+def changed_names(names: Sequence[str], was: str, now: str) -> list[str]:
+    """The names whose statements differ between two results of `named_evidence`."""
+    unused = short_hash()[:2] * len(names)
+    before, after = (evidence[-len(unused) :] or unused for evidence in (was, now))
+    return [
+        name for at, name in enumerate(names) if before[2 * at : 2 * at + 2] != after[2 * at : 2 * at + 2]
+    ]
+
+
+def find_quote(quote: str, text: str) -> tuple[int, int] | None:
+    """The first and last line of a quote in `text`, whatever their white space."""
+    wanted = "".join(quote.split())
+    lines = ["".join(line.split()) for line in text.split("\n")]
+    start = "".join(lines).find(wanted) if wanted else -1
+    if start < 0:
+        return None
+    first, offset = 0, 0
+    for number, line in enumerate(lines, 1):
+        offset += len(line)
+        if not first and offset > start:
+            first = number
+        if offset >= start + len(wanted):
+            break
+    return first, number
+
+
+def quoted_lines(quote: str, blocks: Sequence[Block]) -> tuple[int, int] | None:
+    """The lines of the statement that holds a quote's tokens, for when it is formatted another way."""
+    if not WORD.search(quote):
+        return None
+    steps = (step for block in blocks for step in block if _pattern(quote).search(step.spelling))
+    return next(((step.line, step.end_line) for step in steps), None)
+
+
+def quote_evidence(quote: str, lines: tuple[int, int], blocks: Sequence[Block], text: str) -> str:
+    """Whole statements (`s`), part of one (`p`) or, in a comment, words (`t`), with how often they occur."""
+    runs = [[s for s in block if s.line <= lines[1] and lines[0] <= s.end_line] for block in blocks]
+    runs = [run for run in runs if run]
+    if not runs:
+        return f"t{_count_words(quote, text)}"
+    spelling = "".join(step.spelling for run in runs for step in run)
+    tokens = _tokens(_spell(quote))
+    if tokens and tokens != _tokens(spelling) and sum(_count_parts(quote, [tuple(run) for run in runs])):
+        return "p{}.{}".format(*_count_parts(quote, blocks))
+    hashes = ((len(run), short_hash(*(step.key for step in run))) for run in runs)
+    return "s" + "+".join(
+        f"{length}.{hashed}.{_count_runs(length, hashed, blocks)}" for length, hashed in hashes
+    )
+
+
+def quote_holds(evidence: str, quote: str, blocks: Sequence[Block], text: str) -> bool:
+    """Whether what `quote_evidence` described is still there, no less often."""
+    try:
+        if evidence[0] == "t":
+            return _count_words(quote, text) >= int(evidence[1:])
+        if evidence[0] == "p":
+            counts = zip(_count_parts(quote, blocks), evidence[1:].split("."), strict=True)
+            return all(now >= int(was) for now, was in counts)
+        runs = (run.split(".") for run in evidence[1:].split("+"))
+        return all(_count_runs(int(length), hashed, blocks) >= int(count) for length, hashed, count in runs)
+    except ValueError:  # mangled by hand
+        return False
+
+
+def _count_runs(length: int, hashed: str, blocks: Sequence[Block]) -> int:
+    return sum(_run_hashes(block, length).count(hashed) for block in blocks if len(block) >= length > 0)
+
+
+@lru_cache(maxsize=4096)
+def _run_hashes(block: Block, length: int) -> list[str]:
+    keys = [step.key for step in block]
+    return [short_hash(*keys[at : at + length]) for at in range(len(keys) - length + 1)]
+
+
+def _count_parts(quote: str, blocks: Sequence[Block]) -> tuple[int, int]:
+    """How often it ends an item, and how often more follows: `x=30` is not in `x=30 * 2`."""
+    pattern = _pattern(quote, _CLOSER) if quote.rstrip(",; \n").endswith(")") else _pattern(quote)
+    endings = [end for block in blocks for end in pattern.findall("".join(step.spelling for step in block))]
+    return len(endings) - endings.count(""), endings.count("")
+
+
+def _count_words(quote: str, text: str) -> int:
+    words = WORD.findall(quote)
+    if not words:
+        return "".join(text.split()).count("".join(quote.split()))
+    return " ".join(WORD.findall(text)).count(" ".join(words))

@@ -1,0 +1,121 @@
+"""The rules of freshness. They are pure, so that an editor's server applies them to a buffer too."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, get_args
+
+from msgspec.structs import replace
+
+from sidecar.api.memory_checks import Baseline, Version
+from sidecar.api.memory_choices import Freshness
+from sidecar.memory.freshness.anchored_code import AnchoredCode, same_inside
+from sidecar.memory.freshness.evidence import basis, changed_names, named_evidence, quote_holds
+from sidecar.syntax.ids import SymbolId
+from sidecar.syntax.model import FINGERPRINT_VERSION
+
+SCHEME = FINGERPRINT_VERSION
+"""Versions every hash in a note file. A change to `evidence.py` or `subjects.py` needs a new one too."""
+
+_RANKS: dict[Freshness, int] = {state: rank for rank, state in enumerate(get_args(Freshness))}
+_NAMES_SHOWN = 3
+
+
+class Judgement(NamedTuple):
+    freshness: Freshness
+    reasons: tuple[str, ...] = ()
+
+
+FRESH = Judgement("fresh")
+UNPARSED = Judgement("unknown", ("the code does not parse",))
+UNREADABLE = Judgement("unknown", ("the file is ignored, binary or too large",))
+GONE = Judgement("orphaned", ("the code is gone",))
+_NO_RECORD = Judgement("unknown", ("the code that it was written against is not known: confirm it",))
+
+
+def worst(states: Iterable[Freshness]) -> Freshness:
+    return max(states, key=_RANKS.__getitem__, default="fresh")
+
+
+def judge(baseline: Baseline, anchored: AnchoredCode) -> Judgement:
+    """The best verdict among the versions that the note has seen."""
+    versions = [version for version in reversed(baseline.versions) if version.scheme == SCHEME]
+    if not versions:
+        return _NO_RECORD
+    if any(
+        matches(version, anchored) and _comment_stands(baseline, version, anchored) for version in versions
+    ):
+        return FRESH
+    if anchored.is_broken:
+        return UNPARSED
+    judgements = (_against(baseline, version, anchored) for version in versions)
+    return min(judgements, key=lambda judgement: _RANKS[judgement.freshness])
+
+
+def not_arrived(baseline: Baseline, judgement: Judgement) -> Judgement:
+    """The verdict where the change that the note was written on is missing."""
+    if judgement.freshness in ("fresh", "unknown"):
+        return judgement
+    branch = baseline.versions[-1].branch
+    place = f"on branch {branch}" if branch else "in another checkout"
+    return Judgement("elsewhere", (f"written {place}, against code that has not arrived here",))
+
+
+def matches(version: Version, anchored: AnchoredCode) -> bool:
+    return (
+        version.signature == anchored.signature
+        and version.body == anchored.body
+        and same_inside(version.inside, anchored.inside)
+    )
+
+
+def with_named_evidence(baseline: Baseline, version: Version, anchored: AnchoredCode) -> Version:
+    evidence = _named(baseline, version, anchored)
+    return replace(version, basis=basis(None, baseline.names), evidence=evidence, quote=None)
+
+
+def _named(baseline: Baseline, version: Version, anchored: AnchoredCode) -> str:
+    if not baseline.names:
+        return ""
+    keys = (SymbolId.parse(each.symbol).key for each in (*baseline.versions[:1], version))
+    own = {anchored.name, *(key.partition("(")[0].partition("#")[0] for key in keys)}
+    return named_evidence(baseline.names, own, anchored.blocks())
+
+
+def _comment_stands(baseline: Baseline, version: Version, anchored: AnchoredCode) -> bool:
+    """Fingerprints ignore comments, but a note may quote one."""
+    quote = version.quote or baseline.quote
+    if quote and version.evidence.startswith("t"):
+        return quote_holds(version.evidence, quote, (), anchored.text())
+    return True
+
+
+def _against(baseline: Baseline, version: Version, anchored: AnchoredCode) -> Judgement:
+    body_changed = version.body != anchored.body
+    has_evidence, broken_evidence = _evidence(baseline, version, anchored)
+    reasons = ["signature changed"] if version.signature != anchored.signature else []
+    if broken_evidence:
+        reasons.append(broken_evidence)
+    elif body_changed and (reasons or not (has_evidence or anchored.holds_members)):
+        reasons.append("body changed")
+    if reasons:
+        return Judgement("stale", tuple(reasons))
+    change = "body changed" if body_changed and not anchored.holds_members else "something inside changed"
+    return Judgement("drifted", (f"{change}, but not what the note rests on" if has_evidence else change,))
+
+
+def _evidence(baseline: Baseline, version: Version, anchored: AnchoredCode) -> tuple[bool, str | None]:
+    """Whether the version has evidence, and how it changed."""
+    if version.basis != basis(baseline.quote, baseline.names):
+        return False, None
+    if baseline.quote:
+        if not version.evidence:
+            return False, None
+        holds = quote_holds(
+            version.evidence, version.quote or baseline.quote, anchored.blocks(), anchored.text()
+        )
+        return True, None if holds else "quoted code changed"
+    now = _named(baseline, version, anchored)
+    if now == version.evidence:
+        return bool(now), None
+    names = changed_names(baseline.names, version.evidence, now) or baseline.names
+    shown = ", ".join(f"`{name}`" for name in names[:_NAMES_SHOWN])
+    return True, f"{'code' if anchored.holds_members else 'body'} changed where it uses {shown}"

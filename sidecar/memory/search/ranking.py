@@ -1,0 +1,87 @@
+"""Finding notes by keyword and meaning."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple
+
+from sidecar.api import memory as api
+from sidecar.api.memory_choices import PREVIEW
+from sidecar.api.paging import next_cursor, page_offset
+from sidecar.memory.format.note import shorten
+from sidecar.memory.operations.view import View
+from sidecar.memory.search.semantic import SemanticIndex
+from sidecar.memory.store.note_set import LoadedNote
+
+_FUSION_DAMPING = 20
+_FUSION_DEPTH = 200
+
+
+class Ranking(NamedTuple):
+    loaded_notes: list[LoadedNote]
+    total: int
+    by_meaning: bool = False
+
+
+def ranked(
+    view: View, semantic: SemanticIndex, text: str, narrow: Callable[[set[str]], None], count: int
+) -> Ranking:
+    """The best `count` matches. `narrow` takes the unwanted notes out of a set of ids."""
+    loaded_notes, matches = view.note_set.loaded_notes, view.desk.keywords.search(text)
+    narrow(matches.ids)
+    by_meaning = None
+    if semantic.is_available:
+        wanted = set(loaded_notes)
+        narrow(wanted)
+        by_meaning = semantic.ranked(text, [loaded_notes[note_id] for note_id in wanted])
+    if by_meaning is None:
+        return Ranking([loaded_notes[note_id] for note_id in matches.best(count)], len(matches.ids))
+    # Reciprocal rank fusion. A tie goes to the note that has the very words.
+    by_words = [loaded_notes[note_id] for note_id in matches.best(max(count, _FUSION_DEPTH))]
+    scores: Counter[LoadedNote] = Counter()
+    for ranking in (by_words[:_FUSION_DEPTH], by_meaning):
+        for rank, loaded in enumerate(ranking):
+            scores[loaded] += 1_000_000 // (_FUSION_DAMPING + rank)
+    fused = dict.fromkeys([*(loaded for loaded, _ in scores.most_common()), *by_words])
+    return Ranking(list(fused)[:count], len(matches.ids.union(loaded.id for loaded in by_meaning)), True)
+
+
+def search(view: View, semantic: SemanticIndex, params: api.SearchParams) -> api.SearchResults:
+    note_set, offset, text = view.note_set, page_offset(params), (params.text or "").strip()
+    if params.freshness:
+        view.desk.anchor_index.survey()
+
+    def is_wanted(loaded: LoadedNote) -> bool:
+        return (
+            params.type in (None, loaded.note.type)
+            and params.scope in (None, loaded.scope)
+            and (params.freshness is None or params.freshness == view.freshness(loaded))
+        )
+
+    def narrow(ids: set[str]) -> None:
+        note_set.narrow(ids, params.status)
+        if params.type or params.scope or params.freshness:
+            loaded_notes = sorted(map(note_set.loaded_notes.__getitem__, ids), key=LoadedNote.first_target)
+            ids.difference_update([loaded.id for loaded in loaded_notes if not is_wanted(loaded)])
+
+    if text:
+        ranking = ranked(view, semantic, text, narrow, offset + params.limit)
+    else:
+        narrow(ids := set(note_set.loaded_notes))
+        newest = sorted(
+            ids, key=lambda each: (note_set.loaded_notes[each].note.created_at, each), reverse=True
+        )
+        ranking = Ranking([note_set.loaded_notes[each] for each in newest[: offset + params.limit]], len(ids))
+    memories = [
+        view.memory(
+            loaded,
+            api.FoundMemory,
+            length=None if params.full else PREVIEW,
+            preview=shorten(loaded.note.body, PREVIEW),
+            link_count=len(note_set.edges(loaded)),
+        )
+        for loaded in ranking.loaded_notes[offset:]
+    ]
+    cursor, notice = next_cursor(params, ranking.total), semantic.notice() if text else None
+    return api.SearchResults(
+        memories, ranking.total, cursor, "hybrid" if ranking.by_meaning else "keyword", notice
+    )

@@ -1,0 +1,100 @@
+"""The folders that hold notes: the clone's, the user's, and each worktree's."""
+
+import shutil
+import sys
+import time
+from functools import cached_property
+from os.path import split
+from pathlib import Path
+
+from sidecar.api.memory_choices import Scope
+from sidecar.memory.freshness.evidence import short_hash
+from sidecar.memory.store.folder import Folder
+from sidecar.repo.disk.listing import NOTES_FOLDER
+from sidecar.repo.disk.watcher import Watcher, make_watcher
+from sidecar.repo.repository import Repository
+from sidecar.repo.worktree import Worktree
+
+LOCAL_FOLDER = "memories"
+_CACHE_FOLDER = "note-cache"
+_SCAN_SECONDS = 2
+_RECONCILE_SECONDS = 120
+_SCAN_SHARE = 0.003
+_QUIET_SECONDS = 3
+
+
+class NoteFolders:
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+        self._folders: dict[str, Folder] = {}
+        self._watcher: Watcher | None = None
+        self._changed_at = 0.0
+        self._next_scan = 0.0
+
+    def open(self, worktree: Worktree) -> None:
+        if self._watcher is None:
+            is_exact = worktree.settings.daemon.watcher == "auto" and sys.platform == "linux"
+            self._watcher = make_watcher("auto" if is_exact and self._repository.lasting else "scan", "")
+
+    @cached_property
+    def local(self) -> Folder:
+        return self._folder(self._repository.store / LOCAL_FOLDER, "local")
+
+    @cached_property
+    def personal(self) -> Folder:
+        return self._folder(Path(self._repository.home.data, LOCAL_FOLDER), "global")
+
+    def shared(self, worktree: Worktree) -> Folder:
+        return self._folder(worktree.root / NOTES_FOLDER, "shared")
+
+    def _folder(self, path: Path, scope: Scope) -> Folder:
+        assert self._watcher
+        if str(path) not in self._folders:
+            cache = self._repository.store / _CACHE_FOLDER / short_hash(str(path))
+            folder = Folder(path, scope, self._watcher, cache if self._repository.lasting else None)
+            folder.refresh()
+            folder.listeners.append(self._note_change)
+            self._folders[str(path)] = folder
+            self._changed_at = time.monotonic()
+        return self._folders[str(path)]
+
+    def forget(self, folder: Folder) -> None:
+        self._folders.pop(str(folder.path), None)
+
+    def refresh(self, *, thorough: bool = True) -> None:
+        """When `thorough`, every earlier write is seen, whatever the watcher."""
+        if self._watcher is None:
+            return
+        began = time.monotonic()
+        events = self._watcher.drain()
+        is_due = not thorough and began >= self._next_scan
+        if events is None or is_due or (thorough and not self._watcher.exact):
+            for folder in self._folders.values():
+                folder.doubt(None)
+        for event in events or ():
+            parent, name = split(event.path)
+            if event.path in self._folders:
+                self._folders[event.path].doubt(None)
+            elif parent in self._folders:
+                self._folders[parent].doubt(name)
+        for folder in self._folders.values():
+            folder.refresh()
+        if is_due:
+            pause = _RECONCILE_SECONDS if self._watcher.exact else _SCAN_SECONDS
+            self._next_scan = began + max(pause, min((time.monotonic() - began) / _SCAN_SHARE, 30))
+
+    def _note_change(self, _: str) -> None:
+        self._changed_at = time.monotonic()
+
+    def save_caches(self, *, closing: bool = False) -> None:
+        if closing or time.monotonic() - self._changed_at > _QUIET_SECONDS:
+            for folder in self._folders.values():
+                folder.save_cache(closing=closing)
+
+    def close(self, *, drop_caches: bool = False) -> None:
+        if drop_caches:
+            shutil.rmtree(self._repository.store / _CACHE_FOLDER, ignore_errors=True)
+        else:
+            self.save_caches(closing=True)
+        if self._watcher:
+            self._watcher.close()

@@ -1,0 +1,66 @@
+"""Which files and folders of a worktree count, by git's ignore rules and the setting `history.exclude`."""
+
+import os
+from collections.abc import Callable, Collection, Iterator
+from functools import lru_cache
+
+from sidecar.api.errors import invalid
+from sidecar.repo.git.commands import Git, decode_path
+
+NOTES_FOLDER = ".sidecar/memories"
+_MAX_PATHSPECS = 100
+
+
+@lru_cache(maxsize=8)
+def exclusion(patterns: tuple[str, ...]) -> Callable[[str], bool]:
+    """Whether a path is never recorded. Shared notes are not code, so they are not either."""
+    from pathspec import GitIgnoreSpec
+
+    try:
+        spec = GitIgnoreSpec.from_lines(
+            [*(p.lower() for p in patterns), f"/{NOTES_FOLDER}/"], backend="simple"
+        )
+    except ValueError as error:
+        raise invalid(f"Setting history.exclude: {error}", "Use patterns as in .gitignore.") from None
+    return lru_cache(maxsize=50_000)(lambda path: bool(spec.match_file(path.lower())))
+
+
+class Listing:
+    def __init__(self, git: Git, paths: Collection[str] | None) -> None:
+        """Lists `paths`, which may be folders, or else everything."""
+        self.present: set[str] = set()
+        self.sparse: set[str] = set()
+        """Files that a sparse checkout leaves out. They have not been deleted."""
+        self.misnamed: set[str] = set()
+        specs = [f":(literal){path}" for path in paths] if paths and len(paths) <= _MAX_PATHSPECS else []
+        output = git.run("ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard", "--", *specs)
+        for entry in output.split(b"\0")[:-1]:
+            path = decode_path(entry[2:])
+            if path is None:
+                self.misnamed.add(entry[2:].decode(errors="replace"))
+            elif not path.endswith("/"):
+                (self.sparse if entry.startswith(b"S") else self.present).add(path)
+
+
+def walk_folders(git: Git, root: str, tops: list[str]) -> Iterator[str]:
+    """The folders at and below `tops` that git does not ignore. Each is yielded before it is read."""
+    level = tops
+    while level:
+        # With a slash after it, `data/*` would match the folder itself.
+        asked = b"".join(os.fsencode(f"./{folder}") + b"\0" for folder in level if folder)
+        arguments = ("check-ignore", "--no-index", "-z", "--stdin")
+        ignored = git.run(*arguments, stdin=asked, ok=(0, 1, 128)).split(b"\0") if asked else []
+        skipped = {os.fsdecode(name)[2:] for name in ignored if name}
+        below: list[str] = []
+        for folder in level:
+            absolute = os.path.join(root, folder) if folder else root
+            if folder in skipped or (folder and os.path.lexists(os.path.join(absolute, ".git"))):
+                continue
+            yield absolute
+            try:
+                with os.scandir(absolute) as entries:
+                    names = [e.name for e in entries if e.is_dir(follow_symlinks=False) and e.name != ".git"]
+            except OSError:
+                continue
+            below += [f"{folder}/{name}" if folder else name for name in names]
+        level = below

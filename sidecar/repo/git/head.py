@@ -1,0 +1,57 @@
+"""Where a worktree's HEAD is, asking git only when the files that hold it have changed."""
+
+import os
+
+from sidecar.repo.discovery import Place, read_line
+from sidecar.repo.git.commands import Git
+
+
+class Head:
+    def __init__(self, place: Place, git: Git) -> None:
+        self._place = place
+        self._git = git
+        self._signature: object = None
+        self.commit: str | None = None
+        self.branch: str | None = None
+        """During a rebase, the branch being rebased. None when HEAD is detached."""
+
+    def has_moved(self) -> bool:
+        return self._sign() != self._signature
+
+    def refresh(self) -> None:
+        signature = self._sign()
+        if signature == self._signature:
+            return
+        # Status 1 is a branch with no commit yet. Any other failure must not pass for that.
+        found = self._git.run("rev-parse", "--verify", "--quiet", "HEAD^{commit}", ok=(0, 1))
+        self.commit = found.decode().strip() or None
+        ref = read_line(os.path.join(self._place.git_dir, "HEAD")).removeprefix("ref: ")
+        if ref == "refs/heads/.invalid":  # the reftable format keeps HEAD elsewhere
+            ref = self._git.line("symbolic-ref", "--quiet", "HEAD") or ""
+        ref = ref if ref.startswith("refs/") else self._rebased()
+        name = os.fsencode(ref.removeprefix("refs/heads/")).decode(errors="replace")
+        self.branch = name if ref.startswith("refs/") and self._place.has_git else None
+        self._signature = signature
+
+    def _rebased(self) -> str:
+        folders = ("rebase-merge", "rebase-apply")
+        return "".join(read_line(os.path.join(self._place.git_dir, name, "head-name")) for name in folders)
+
+    def _sign(self) -> object:
+        git_dir, common_dir = self._place.git_dir, self._place.common_dir
+        head = read_line(os.path.join(git_dir, "HEAD"))
+        return (
+            head,
+            read_line(os.path.join(common_dir, head[5:])) if head.startswith("ref: ") else self._rebased(),
+            file_signature(os.path.join(common_dir, "packed-refs")),
+            file_signature(os.path.join(common_dir, "reftable", "tables.list")),
+            file_signature(os.path.join(git_dir, "reftable", "tables.list")),
+        )
+
+
+def file_signature(path: str) -> tuple[int, int, int, int] | None:
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino

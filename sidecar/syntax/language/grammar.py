@@ -1,0 +1,115 @@
+"""A language's grammar, loaded, with its node kinds as numbers and its queries compiled on first use."""
+
+import importlib
+import re
+from fnmatch import fnmatchcase
+from functools import cache, cached_property
+
+import tree_sitter
+from tree_sitter import Query, QueryCursor
+
+from sidecar.syntax.language.settings import Kinds, Language, languages
+
+# What the token walk does at a node. Plain numbers, because that loop is the hottest in the program.
+IGNORE, COMMENT, CLOSER, GROUP, UNWRAP, STRING, NUMBER, ATOM, PROSE, BLOCK = range(1, 11)
+INDENTED, TUPLE, UNORDERED, ANONYMOUS, KEEP, BARE, HOLE, INLINE, LEXED, LISTING = range(11, 21)
+
+_DEEPEST_MATCH = 300
+"""A query's time grows with the square of the tree's depth."""
+
+
+class Grammar:
+    def __init__(self, language: Language) -> None:
+        self.language = language
+        self.parsed = tree_sitter.Language(
+            getattr(importlib.import_module(language.module), language.function)()
+        )
+        self._named: dict[str, list[int]] = {}
+        self._punctuation: dict[str, list[int]] = {}
+        for number in range(self.parsed.node_kind_count):
+            table = self._named if self.parsed.node_kind_is_named(number) else self._punctuation
+            table.setdefault(self.parsed.node_kind_for_id(number) or "", []).append(number)
+
+        nodes = language.nodes
+        self.comments = self.kinds(nodes.comments)
+        self.attributes = self.kinds(nodes.attributes)
+        self.trailers = self.kinds(nodes.trailers)
+        self.ignored = self.kinds(nodes.ignored)
+        self.envelopes = self.kinds(nodes.envelopes)
+        self.transparent = self.kinds(nodes.transparent)
+        self.headings = self.kinds(nodes.headings)
+        self.blocks = self.kinds(nodes.blocks)
+        self.statements = self.kinds(nodes.statements)
+        self.sorted = self.kinds(nodes.sorted)
+        self.joined = self.kinds(language.strings.joined)
+        self.holes = self.kinds(language.strings.holes)
+        self.separators = self._marks(",", ";")
+        self.parentheses = self._marks("(", ")")
+        self.brackets = self._marks("(", ")", "{", "}")
+        self.selves = frozenset(name.encode() for name in language.selves)
+        self.patches = [(re.compile(each.pattern.encode()), each.fill.encode()) for each in language.patches]
+        self.disguises = [re.compile(pattern.encode(), re.M) for pattern in language.macros]
+        self.actions = self._actions()
+
+    def kinds(self, patterns: Kinds) -> frozenset[int]:
+        found: list[int] = []
+        for pattern in patterns:
+            names = [n for n in self._named if fnmatchcase(n, pattern)] if "*" in pattern else [pattern]
+            for name in names:
+                found += self._named.get(name, ())
+        return frozenset(found)
+
+    def _marks(self, *marks: str) -> frozenset[int]:
+        return frozenset(number for mark in marks for number in self._punctuation.get(mark, ()))
+
+    def _actions(self) -> dict[int, int]:
+        nodes, nothing = self.language.nodes, frozenset[int]()
+        optional = self.language.optional_semicolons
+        groups, parentheses = self.kinds(nodes.groups), self.kinds(nodes.parentheses)
+        blocks = self.blocks if optional else nothing
+        rules = (
+            (self._marks(")", "]", "}", ">"), CLOSER),
+            (self._marks(";") if optional else nothing, IGNORE),
+            (self._marks("\n"), IGNORE),
+            (groups, GROUP),
+            (parentheses, UNWRAP),
+            (groups & parentheses, TUPLE),
+            (blocks, BLOCK),
+            (blocks & groups, INDENTED),
+            (self.kinds(nodes.unordered), UNORDERED),
+            (self.kinds(nodes.anonymous), ANONYMOUS),
+            (self.kinds(self.language.strings.kinds) | self.joined, STRING),
+            (self.kinds(nodes.numbers), NUMBER),
+            (self.kinds(nodes.atoms), ATOM),
+            (self.kinds(nodes.prose), PROSE),
+            (self.kinds(nodes.lexed), LEXED),
+            (self.kinds(nodes.listings), LISTING),
+            (self.ignored, IGNORE),
+            (self.comments, COMMENT),
+        )
+        return {number: action for numbers, action in rules for number in numbers}
+
+    @cached_property
+    def symbols(self) -> Query:
+        return Query(self.parsed, self.language.query("symbols"))
+
+    @cached_property
+    def layout(self) -> Query | None:
+        source = self.language.query("layout")
+        return Query(self.parsed, source) if source else None
+
+    @cached_property
+    def uses(self) -> Query | None:
+        source = self.language.query("uses")
+        return Query(self.parsed, source) if source else None
+
+
+def cursor_for(query: Query) -> QueryCursor:
+    cursor = QueryCursor(query)
+    cursor.set_max_start_depth(_DEEPEST_MATCH)
+    return cursor
+
+
+@cache
+def load(name: str) -> Grammar:
+    return Grammar(languages()[name])

@@ -1,0 +1,169 @@
+"""The languages under `grammars/`, as data. Nothing here loads a grammar."""
+
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+Kinds = tuple[str, ...]
+"""Node kinds of the grammar; `*` matches any run of characters."""
+
+
+class Nodes(Struct, frozen=True, forbid_unknown_fields=True):
+    comments: Kinds = ("comment",)
+    attributes: Kinds = ()
+    """They belong to the definition that follows them."""
+    trailers: Kinds = ()
+    """They belong to the definition before them, as a here-document does."""
+    envelopes: Kinds = ()
+    """They wrap one definition, as `export` does."""
+    transparent: Kinds = ()
+    """Definitions inside them belong to what encloses them."""
+    anonymous: Kinds = ()
+    """Member lists inside a function whose members are symbols too."""
+    headings: Kinds = ()
+    """What may start a section."""
+    blocks: Kinds = ()
+    """Each child is a statement."""
+    statements: Kinds = ()
+    """Statements wherever they stand."""
+    groups: Kinds = ()
+    """Where they start and end has meaning: operators, indented blocks."""
+    parentheses: Kinds = ()
+    """Their own parentheses are layout."""
+    unordered: Kinds = ()
+    """Formatters sort their children."""
+    sorted: Kinds = ()
+    """Formatters sort them among their neighbours."""
+    ignored: Kinds = ()
+    atoms: Kinds = ()
+    """One token, exactly as written."""
+    prose: Kinds = ()
+    """Words, however they are wrapped."""
+    lexed: Kinds = ()
+    """Code that the grammar leaves in one piece."""
+    listings: Kinds = ()
+    """Lines that count as written, but for the indentation that they share."""
+    numbers: Kinds = ()
+
+
+class Strings(Struct, frozen=True, forbid_unknown_fields=True):
+    """Strings that can be spelt in several ways, and are compared by value."""
+
+    kinds: Kinds = ()
+    joined: Kinds = ()
+    """Adjacent strings that make one."""
+    holes: Kinds = ()
+    """Code inside a string."""
+    raw: tuple[str, ...] = ()
+    """Prefix letters and quotes that turn escapes off."""
+    prefixes: str = ""
+    """Prefix letters that change the meaning."""
+    doubled_braces: str = ""
+    """Prefix letters under which `{{` stands for `{`."""
+
+
+class Patch(Struct, frozen=True, forbid_unknown_fields=True):
+    """Valid code that the grammar cannot read. It is shown `fill` in place of the pattern's first group."""
+
+    pattern: str
+    fill: str
+
+
+class Modules(Struct, frozen=True, forbid_unknown_fields=True):
+    """How an import names a file."""
+
+    family: str = ""
+    """Languages of one family can use each other's symbols. Defaults to the language's name."""
+    separator: str = "/"
+    index: tuple[str, ...] = ()
+    """Stems of the files that stand for their folder."""
+    parents: dict[str, int] = {}
+    """Leading parts of a module's name that count from the present module, and how far up."""
+    roots: tuple[str, ...] = ()
+    """Leading parts of a module's name that stand for the project's root."""
+    package: Literal["file", "folder", "namespace", "global"] = "file"
+    """How far a top-level name is seen without an import."""
+
+
+class Language(Struct, frozen=True, forbid_unknown_fields=True):
+    name: str
+    module: str
+    """The Python package that holds the grammar."""
+    extensions: tuple[str, ...]
+    filenames: tuple[str, ...] = ()
+    function: str = "language"
+    inherits: tuple[str, ...] = ()
+    """Other folders, whose settings are the defaults here and whose queries follow this one's."""
+    sections: bool = False
+    """Symbols run from one heading to the next."""
+    optional_semicolons: bool = False
+    macros: tuple[str, ...] = ()
+    """Patterns whose first group is a macro to hide from the grammar. Valid code in such a language often
+    does not parse, so only unbalanced brackets make a symbol broken."""
+    most_indents: int | None = None
+    """The depths of indentation in one file that the grammar is sure to survive."""
+    selves: tuple[str, ...] = ()
+    """Names for the present object or class."""
+    constructors: tuple[str, ...] = ()
+    """Names of the methods that make an object, besides the class's own name."""
+    implicit_self: bool = False
+    """A bare name can mean a member."""
+    nodes: Nodes = Nodes()
+    strings: Strings = Strings()
+    patches: tuple[Patch, ...] = ()
+    modules: Modules = msgspec.field(default_factory=Modules)
+
+    def query(self, name: str) -> str:
+        paths = (_folder() / each / f"{name}.scm" for each in _lineage(self.name))
+        return "".join(path.read_text(encoding="utf-8") for path in paths if path.exists())
+
+
+def language_of(path: str) -> Language | None:
+    name = path.rpartition("/")[2].lower()
+    known = _by_file_name()
+    return known.get(name) or known.get(name[name.rfind(".") :])
+
+
+@cache
+def languages() -> dict[str, Language]:
+    """By name. A folder that starts with `_` is only there to be inherited."""
+    found = {}
+    for name in _tables():
+        if not name.startswith("_"):
+            settings: dict[str, Any] = {"name": name}
+            for each in reversed(_lineage(name)):
+                settings |= _tables()[each]
+            found[name] = msgspec.convert(settings, Language)
+    return found
+
+
+def _lineage(name: str) -> list[str]:
+    return [name, *(each for parent in _tables()[name].get("inherits", ()) for each in _lineage(parent))]
+
+
+@cache
+def _tables() -> dict[str, dict[str, Any]]:
+    return {
+        path.parent.name: tomllib.loads(path.read_text(encoding="utf-8"))
+        for path in sorted(_folder().glob("*/language.toml"))
+    }
+
+
+@cache
+def _by_file_name() -> dict[str, Language]:
+    return {
+        name.lower(): language
+        for language in languages().values()
+        for name in (*language.extensions, *language.filenames)
+    }
+
+
+@cache
+def _folder() -> Path:
+    package = Path(__file__).parents[2]
+    shipped = package / "_grammars"
+    return shipped if shipped.is_dir() else package.parent / "grammars"

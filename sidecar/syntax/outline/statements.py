@@ -1,0 +1,158 @@
+"""The innermost statements, and headers of compound ones, in some lines."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from sidecar.syntax.fingerprint.hashes import CLOSE, END, OPEN, OWN_NAME, digest
+from sidecar.syntax.fingerprint.tokens import layout_rules, readable, tokenise
+from sidecar.syntax.language.grammar import COMMENT, HOLE, INLINE, Grammar
+from sidecar.syntax.model import FILE_KEY, Outline, Statement
+from sidecar.syntax.outline.attachments import last_row
+from sidecar.syntax.parse.trees import ParsedSource
+
+_WORD = re.compile(r"\w+|\S")
+_Rows = tuple[int, int]
+_AROUND_BLOCKS = frozenset((b"", b"{", b"}", b";", b",", OPEN, CLOSE, END))
+
+
+def plain_statements(text: str, first_line: int, last_line: int) -> tuple[Statement, ...]:
+    first_line = max(first_line, 1)
+    lines = text.split("\n", last_line)[first_line - 1 : last_line]
+    return tuple(
+        Statement(number, number, digest(line.encode("utf-8", "replace").split()), words)
+        for number, line in enumerate(lines, first_line)
+        if (words := tuple(_WORD.findall(line)))
+    )
+
+
+def statements_in(
+    parsed: ParsedSource, outline: Outline, first_line: int, last_line: int
+) -> tuple[Statement, ...]:
+    root, source, grammar = parsed.tree.root_node, parsed.source, parsed.grammar
+    wanted = (first_line - 1, last_line - 1)
+    head = source.split(b"\n", last_line)
+    start = sum(map(len, head[: first_line - 1])) + max(first_line - 1, 0)
+    end = len(source) - len(head[-1]) if len(head) > last_line else len(source)
+    rules = layout_rules(grammar, root, (min(start, end), end))
+    names = _names_by_line(outline, first_line, last_line)
+    found = []
+    stack = [
+        node for node in _inner(root, grammar, rules, is_root=True)[::-1] if _overlaps(_rows(node), wanted)
+    ]
+    while stack:
+        node = stack.pop()
+        inner = _inner(node, grammar, rules)
+        stack += [each for each in reversed(inner) if _overlaps(_rows(each), wanted)]
+        stretches = [rows for rows in _own_rows(node, inner, grammar) if _overlaps(rows, wanted)]
+        if not stretches:
+            continue
+        if node.start_byte < start or node.end_byte > end:
+            rules |= layout_rules(grammar, node)
+        holes = {each.id: HOLE for each in inner}
+        covered = {each: rules[each] for each in holes if each in rules}
+        rules |= holes  # in place: a copy for each statement would be quadratic
+        code = _without_holes(tokenise([node], source, grammar, rules).code)
+        for each in holes:
+            del rules[each]
+        rules |= covered
+        words = tuple(filter(None, map(readable, code)))
+        if words:
+            line = node.start_point[0] + 1
+            name = (names[line] if line in names else _name(outline, line)).encode()
+            hashed = digest(OWN_NAME if token == name else token for token in code)
+            found += [Statement(first + 1, last + 1, hashed, words) for first, last in stretches]
+    return tuple(sorted(found, key=lambda statement: statement.line))
+
+
+def _name(outline: Outline, line: int) -> str:
+    symbol = outline.at_line(line)
+    return symbol.name if symbol.key != FILE_KEY else ""
+
+
+def _names_by_line(outline: Outline, first_line: int, last_line: int) -> dict[int, str]:
+    names = dict.fromkeys(range(first_line, min(last_line, outline.symbols[FILE_KEY].end_line) + 1), "")
+    for symbol in outline.symbols.values():
+        if symbol.key != FILE_KEY and symbol.start_line <= last_line and first_line <= symbol.end_line:
+            lines = range(max(symbol.start_line, first_line), min(symbol.end_line, last_line) + 1)
+            names.update(dict.fromkeys(lines, symbol.name))
+    return names
+
+
+def _inner(node: Node, grammar: Grammar, rules: dict[int, int], *, is_root: bool = False) -> list[Node]:
+    """The statements directly inside a node."""
+    found = []
+    stack = [(node, False)]
+    while stack:
+        each, is_statement = stack.pop()
+        if is_statement:
+            found.append(each)
+            continue
+        inline = rules.get(each.id) == INLINE
+        is_block = not inline and (each.kind_id in grammar.blocks or (is_root and each is node))
+        for child in reversed(each.named_children):
+            kind = child.kind_id
+            if kind not in grammar.comments and rules.get(child.id) != COMMENT:
+                listed = is_block or (kind in grammar.statements and not inline)
+                stack.append((child, listed and kind not in grammar.blocks))
+    return found
+
+
+def _own_rows(node: Node, inner: list[Node], grammar: Grammar) -> Iterator[_Rows]:
+    """The stretches of a statement that lie between those inside it, and are more than brackets."""
+    if not inner:
+        yield _rows(node)
+        return
+    holes = {each.id for each in inner}
+    stretch: _Rows | None = None
+    stack = [node]
+    while stack:
+        each = stack.pop()
+        if each.id in holes:
+            if stretch:
+                yield stretch
+            stretch = None
+        elif each.kind_id in grammar.comments:
+            continue
+        elif each.kind_id in grammar.blocks:
+            stack += [
+                child
+                for child in reversed(each.children)
+                if child.id in holes or child.kind_id in grammar.blocks
+            ]
+        elif each.child_count:
+            stack += each.children[::-1]
+        elif (
+            stretch
+            or each.is_named
+            or (each.type.isalpha() and each.type not in ("end", "fi", "done", "esac"))
+        ):
+            stretch = (stretch[0] if stretch else each.start_point[0], _rows(each)[1])
+    if stretch:
+        yield stretch
+
+
+def _without_holes(code: list[bytes]) -> list[bytes]:
+    """A header is the same however many statements stand under it."""
+    kept: list[bytes] = []
+    in_hole = False
+    for token in code:
+        if not token:
+            while kept and kept[-1] in _AROUND_BLOCKS:
+                kept.pop()
+            in_hole = True
+        elif not (in_hole and token in _AROUND_BLOCKS):
+            in_hole = False
+            kept.append(token)
+    while kept and kept[-1] in (b",", END):
+        kept.pop()
+    return kept
+
+
+def _rows(node: Node) -> _Rows:
+    return node.start_point[0], last_row(node)
+
+
+def _overlaps(rows: _Rows, wanted: _Rows) -> bool:
+    return rows[0] <= wanted[1] and wanted[0] <= rows[1]

@@ -1,0 +1,300 @@
+"""Keeps the effect of code that does not parse to the symbol that holds it.
+
+One unclosed bracket or quote makes a grammar misread all that follows. So look for the fewest lines whose
+absence lets the rest parse, outline the file without them, and mark the symbol that they were in as broken.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice, pairwise
+
+from msgspec.structs import replace
+from tree_sitter import Node
+
+from sidecar.syntax.fingerprint.hashes import digest
+from sidecar.syntax.fingerprint.literals import is_whole, lexemes
+from sidecar.syntax.model import FILE_KEY, WORD, Outline, Symbol
+from sidecar.syntax.parse.indentation import Lines, RowRange, is_balanced, is_closed
+from sidecar.syntax.parse.trees import ParsedSource, Refused, edited_row, parse_without
+from sidecar.text.encoding import lines_between
+
+_MOST_PARSES = 24
+_MOST_PARSED_BYTES = 3 * 1024 * 1024
+_TRIES_PER_ERROR = 10
+_MOST_SUSPECTS = 12
+_MOST_LEVELS = 16
+_NEIGHBOURS = 150
+_MOST_EXAMINED = 600
+_CPU_SECONDS = 1.0
+"""Half-typed code needs a fraction of it. A file in another language would take all the parses."""
+
+SymbolsOf = Callable[[ParsedSource], dict[str, Symbol]]
+
+
+@dataclass(slots=True)
+class _Trouble:
+    """What is wrong with a tree."""
+
+    errors: list[RowRange] = field(default_factory=list)
+    suspects: list[int] = field(default_factory=list)
+    """Rows where the cause may be. None if every error is harmless."""
+    size: int = 0
+
+
+def recover(
+    parsed: ParsedSource, earlier: ParsedSource | None, symbols_of: SymbolsOf
+) -> tuple[ParsedSource, Outline]:
+    """The best tree to be had for source with errors, and its outline."""
+    lines = Lines(parsed.source)
+    at_edit = _set_edit_aside(parsed, earlier, lines)
+    best, trouble, hidden = at_edit or _set_aside(parsed, earlier, lines)
+    symbols = symbols_of(best)
+    # A definition in syntax newer than the grammar is whole, and better tracked roughly than not at all.
+    whole = [rows for rows in hidden if is_closed(lines.text(rows))]
+    kept = _inside(symbols_of(parsed), whole, symbols) if whole else []
+    if kept:
+        ordered = sorted((*symbols.values(), *kept), key=lambda each: (bool(each.key), each.start_line))
+        symbols = {symbol.key: symbol for symbol in ordered}
+    for rows in hidden:
+        owner = _owner(symbols, rows, lines)
+        if not _inside_any(kept, rows):
+            # An unfinished member is no change to its container.
+            counts = not owner.container or (rows in whole and rows[0] < rows[1])
+            symbols[owner.key] = _damaged(owner, rows, lines.text(rows) if counts else b"")
+            # A function includes the methods of the classes that are written inside it.
+            while owner.parent and not (owner := symbols[owner.parent]).container:
+                symbols[owner.key] = _damaged(owner, rows, lines.text(rows))
+    for above, symbol in pairwise(list(symbols.values())):
+        if above.broken and not above.container and above.line == above.end_line == symbol.start_line:
+            symbols[symbol.key] = replace(
+                symbol, broken=True
+            )  # the broken one may have taken its first words
+    doubtful = hidden + trouble.errors
+    if trouble.suspects:
+        doubtful.append((min(trouble.suspects), len(lines.lines) - 1))
+    if parsed.grammar.language.macros and not at_edit and not is_whole(parsed.source):
+        doubtful.append(
+            (0, len(lines.lines) - 1)
+        )  # errors pass for macros, so their cause may have been missed
+    for symbol in () if at_edit else symbols.values():
+        rows = symbol.line - 1, symbol.end_line - 1
+        if (
+            not symbol.container
+            and rows[1] - rows[0] > 1
+            and (hidden or trouble.suspects)
+            and lines.is_interrupted(*rows)
+        ):
+            doubtful.append(rows)  # it may have swallowed its neighbours
+    text = b"\n".join(map(lines.text, doubtful)).decode("utf-8", "replace")
+    ranges = tuple(sorted((first + 1, last + 1) for first, last in hidden + trouble.errors))
+    return best, Outline(parsed.grammar.language.name, symbols, ranges, unread=frozenset(WORD.findall(text)))
+
+
+def without_errors(parsed: ParsedSource, symbols: dict[str, Symbol]) -> Outline:
+    """Source that parses can still hold a half-typed definition, which has swallowed the next."""
+    loose = tuple((each.start_line, each.end_line) for each in symbols.values() if each.broken)
+    text = "\n".join(lines_between(parsed.source.decode(), *each) for each in loose)
+    return Outline(parsed.grammar.language.name, symbols, loose, unread=frozenset(WORD.findall(text)))
+
+
+def _set_edit_aside(
+    parsed: ParsedSource, earlier: ParsedSource | None, lines: Lines
+) -> tuple[ParsedSource, _Trouble, list[RowRange]] | None:
+    """While a person types, the cause is the edit. Each wrong guess at it can cost several whole parses."""
+    row = edited_row(earlier.source, parsed.source) if earlier else None
+    if row is None or lines.is_blank(row) or lines.closes(row) or lines.is_frame(row):
+        return None
+    rows = lines.with_lead(lines.block(row))
+    try:
+        attempt = parse_without(parsed, *rows, earlier or parsed)
+    except Refused:
+        return None
+    return None if attempt.tree.root_node.has_error else (attempt, _Trouble(), [rows])
+
+
+def _set_aside(
+    parsed: ParsedSource, earlier: ParsedSource | None, lines: Lines
+) -> tuple[ParsedSource, _Trouble, list[RowRange]]:
+    hidden: list[RowRange] = []
+    trouble = _examine(parsed, lines)
+    budget = min(_MOST_PARSES, max(2, _MOST_PARSED_BYTES // (len(parsed.source) + 1)))
+    if parsed.grammar.language.macros and len(trouble.errors) > _MOST_PARSES and is_balanced(parsed.source):
+        budget = 0  # these are macros, and nothing is left open
+    deadline = time.thread_time() + _CPU_SECONDS
+    while trouble.suspects and budget:
+        found: tuple[ParsedSource, _Trouble, RowRange, Lines] | None = None
+        for rows in _candidates(trouble.suspects, lines)[: min(budget, _TRIES_PER_ERROR)]:
+            if time.thread_time() > deadline:
+                break
+            budget -= 1
+            try:
+                attempt = parse_without(parsed, *rows, earlier or parsed)
+            except Refused:
+                return parsed, trouble, hidden
+            rest = Lines(attempt.source)
+            left = _examine(attempt, rest)
+            if left.size < (found[1] if found else trouble).size:
+                found = attempt, left, rows, rest
+                if not left.suspects or (min(left.suspects) > rows[1] and rows[0] == rows[1]):
+                    break
+        if found is None:
+            break
+        parsed, trouble, rows, lines = found
+        earlier = parsed
+        hidden.append(rows)
+    return parsed, trouble, hidden
+
+
+def _candidates(suspects: list[int], lines: Lines) -> list[RowRange]:
+    """The blocks around the suspects: those that leave something open first, and then the small ones."""
+    found: dict[RowRange, None] = {}
+    for suspect in list(dict.fromkeys(suspects))[:_MOST_SUSPECTS]:
+        row: int | None = suspect
+        if lines.closes(suspect):
+            found[suspect, suspect] = None
+        for _ in range(_MOST_LEVELS):
+            if row is None:
+                break
+            block = lines.block(row)
+            if (rows := lines.with_lead(block)) in found and block != (suspect, suspect):
+                break
+            found[rows] = None
+            row = lines.outer(block[0])
+
+    def rank(rows: RowRange) -> tuple[bool, bool, int]:
+        size = rows[1] - rows[0]
+        text = lines.text(rows)
+        # A namespace's own first or last line would mend the count of brackets too.
+        edge = not size and (lines.closes(rows[0]) or (text.endswith(b"{") and not lines.indent(rows[0])))
+        return is_closed(text) or edge, edge, size
+
+    return sorted((rows for rows in found if rows[0] < rows[1] or not lines.is_frame(rows[0])), key=rank)
+
+
+def _examine(parsed: ParsedSource, lines: Lines) -> _Trouble:
+    trouble = _Trouble()
+    root = parsed.tree.root_node
+    tolerant = parsed.grammar.language.macros
+    near: list[Node] = []
+    stack = [root] if root.has_error else []
+    while stack:
+        node = stack.pop()
+        children = node.children
+        inner = [child for child in children if child.has_error or child.is_error]
+        stack += inner[::-1]
+        if len(near) < _MOST_EXAMINED:
+            at = children.index(inner[0]) if inner and not node.is_error else 0
+            around = children[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS]
+            near += [child for child in around if child.start_point[0] < child.end_point[0]]
+        if node.is_error or not inner:
+            rows = node.start_point[0], node.end_point[0]
+            trouble.errors.append(rows)
+            if not (tolerant and _is_harmless(node, rows, lines)):
+                trouble.size += 1 + rows[1] - rows[0]
+                if len(trouble.suspects) < 4 * _MOST_SUSPECTS:
+                    trouble.suspects += _causes(node, root, lines)
+    if trouble.suspects:
+        trouble.suspects[:0] = sorted(set(islice(_oddities(near, lines, parsed), _MOST_SUSPECTS)))[
+            : _MOST_SUSPECTS // 2
+        ]
+        trouble.suspects = [row for row in trouble.suspects if not lines.is_blank(row)]
+    return trouble
+
+
+def _oddities(nodes: list[Node], lines: Lines, parsed: ParsedSource) -> Iterator[int]:
+    """Rows where the tree and the indentation disagree."""
+    for node in nodes:
+        yield from _misfits(node, lines, parsed)
+        if lines.is_interrupted(node.start_point[0], node.end_point[0] - 1):
+            yield node.start_point[0]
+
+
+def _is_harmless(error: Node, rows: RowRange, lines: Lines) -> bool:
+    """Whether it looks like a macro that stands in one statement or header."""
+    if error.is_missing:
+        return error.type not in ("}", ")", "]", '"')
+    parent = error.parent
+    if parent is not None and parent.parent is not None and error.prev_sibling is not None:
+        rows = min(rows[0], error.prev_sibling.end_point[0]), rows[1]
+    return is_balanced(error.text or b"") and not any(map(lines.is_blank, range(rows[0], rows[1] + 1)))
+
+
+def _causes(error: Node, root: Node, lines: Lines) -> Iterator[int]:
+    row = error.start_point[0]
+    above = lines.code_row(row, -1)
+    yield row
+    for each in (row,) if above is None else (row, above):
+        yield each
+        # A quote or comment that was left open ends at the next one, and the error shows only after that.
+        token = root.descendant_for_point_range((each, 0), (each, 1))
+        if token is not None and token.start_point[0] < each and token.child_count < 3:
+            yield token.start_point[0]
+    loose = [child for child in error.children if not child.is_extra and child.descendant_count < 4]
+    yield from list(dict.fromkeys(child.start_point[0] for child in reversed(loose)))[:_MOST_SUSPECTS]
+    if error.is_missing and (before := error.prev_named_sibling) is not None:
+        # It may have taken its container's closing bracket.
+        while before.is_extra and before.prev_named_sibling is not None:
+            before = before.prev_named_sibling
+        yield before.start_point[0]
+    yield error.end_point[0]
+
+
+def _misfits(node: Node, lines: Lines, parsed: ParsedSource) -> Iterator[int]:
+    """Rows of the innermost bracket in a node that closes where indentation says that it should not."""
+    found = None
+    for _ in range(_MOST_LEVELS):
+        first, (last, column) = node.start_point[0], node.end_point
+        if first == last or not column or not node.child_count:
+            break
+        shift = lines.indent(last) - lines.indent(first)
+        if shift > 0 and parsed.source[node.end_byte - 1] == ord("}") and not node.has_error:
+            below = lines.code_row(last, 1)
+            if below is not None and lines.indent(below) > lines.indent(first):
+                yield last
+        if shift > 0 or (shift == 0 and (found is not None or not parsed.grammar.language.macros)):
+            break
+        inner = [child for child in node.children if child.start_point[0] < child.end_point[0]]
+        if shift == 0 and inner:
+            node = inner[-1]  # it may have taken the bracket of a namespace, whose contents are not indented
+            continue
+        found = first if shift else None
+        deeper = (
+            each for each in inner if lines.indent(each.end_point[0]) < lines.indent(each.start_point[0])
+        )
+        if (following := next(deeper, None)) is None:
+            break
+        node = following
+    if found is not None:
+        yield found
+
+
+def _inside(symbols: dict[str, Symbol], hidden: list[RowRange], known: dict[str, Symbol]) -> list[Symbol]:
+    found: dict[str, Symbol] = {}
+    for symbol in symbols.values():
+        placed = symbol.parent in known or symbol.parent in found
+        if placed and symbol.key not in known and any(_inside_any([symbol], rows) for rows in hidden):
+            found[symbol.key] = symbol
+    return list(found.values())
+
+
+def _inside_any(symbols: list[Symbol], rows: RowRange) -> bool:
+    return any(rows[0] < each.line and each.end_line <= rows[1] + 1 for each in symbols)
+
+
+def _owner(symbols: dict[str, Symbol], rows: RowRange, lines: Lines) -> Symbol:
+    """The innermost symbol that the rows are indented under."""
+    owner, above = symbols[FILE_KEY], lines.code_row(rows[0], -1) or 0
+    for symbol in symbols.values():
+        if symbol.key and symbol.start_line <= rows[0]:
+            under = symbol.end_line > above and lines.indent(symbol.line - 1) < lines.indent(rows[0])
+            if under or symbol.end_line > rows[1]:
+                owner = symbol
+    return owner
+
+
+def _damaged(symbol: Symbol, rows: RowRange, code: bytes) -> Symbol:
+    fingerprint = symbol.fingerprint
+    if code:
+        fingerprint = replace(fingerprint, body=digest([fingerprint.body.encode(), *lexemes(code)]))
+    return replace(symbol, fingerprint=fingerprint, broken=True, end_line=max(symbol.end_line, rows[1] + 1))

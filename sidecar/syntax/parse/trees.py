@@ -1,0 +1,169 @@
+"""Parses source within limits, reusing the tree of an earlier version."""
+
+import re
+import time
+from dataclasses import dataclass
+from functools import partial
+from itertools import accumulate
+
+import tree_sitter
+from tree_sitter import Tree
+
+from sidecar.syntax.language.grammar import Grammar
+from sidecar.text.encoding import MAX_FILE_BYTES
+
+_CPU_SECONDS = 1.0
+_CPU_SECONDS_PER_BYTE = 2.0 / 2**20
+_CHUNK_BYTES = 2048
+_MINIFIED_LINE_BYTES = 1000
+_MINIFIED_FILE_BYTES = 20_000
+_SMALLEST_SPLIT_BYTES = 300
+_MOST_LINE_COMPARISONS = 10_000 * 10_000
+_INDENT = re.compile(rb"\n[ \t\f]+")
+
+
+class Refused(Exception):
+    """The message says why the source is not parsed."""
+
+
+@dataclass(frozen=True, slots=True)
+class ParsedSource:
+    grammar: Grammar
+    source: bytes
+    shown: bytes
+    """The source as the grammar saw it, with macros disguised as comments and any patches."""
+    tree: Tree
+
+
+def parse(grammar: Grammar, source: bytes, earlier: ParsedSource | None = None) -> ParsedSource:
+    _check(grammar, source)
+    shown = source
+    for pattern in grammar.disguises:
+        shown = pattern.sub(_as_comment, shown)
+    parsed = _parse(grammar, source, shown, earlier)
+    if parsed.tree.root_node.has_error:
+        for pattern, fill in grammar.patches:
+            shown = pattern.sub(partial(_filled, fill), shown)
+    return parsed if shown == parsed.shown else _parse(grammar, source, shown, parsed)
+
+
+def parse_without(parsed: ParsedSource, first: int, last: int, earlier: ParsedSource) -> ParsedSource:
+    """With spaces in place of some rows, so that everything else stays where it is."""
+    lines = parsed.source.split(b"\n", last + 1)
+    start = sum(map(len, lines[:first])) + first
+    blank = b"\n".join(b" " * len(line) for line in lines[first : last + 1])
+    source, shown = (
+        each[:start] + blank + each[start + len(blank) :] for each in (parsed.source, parsed.shown)
+    )
+    return _parse(parsed.grammar, source, shown, earlier)
+
+
+def _parse(grammar: Grammar, source: bytes, shown: bytes, earlier: ParsedSource | None) -> ParsedSource:
+    parser = tree_sitter.Parser(grammar.parsed)
+    allowed = _CPU_SECONDS + len(source) * _CPU_SECONDS_PER_BYTE
+    # The wall clock is the cheap one to read, but a busy machine is no reason to refuse a file.
+    wall_deadline, cpu_deadline = time.monotonic() + allowed, time.thread_time() + allowed
+
+    def read(offset: int, _point: object) -> bytes:
+        return shown[offset : offset + _CHUNK_BYTES]
+
+    def expired(_offset: int, _has_error: bool) -> bool:
+        return time.monotonic() > wall_deadline and time.thread_time() > cpu_deadline
+
+    try:
+        if earlier is None:
+            tree = parser.parse(read, progress_callback=expired)
+        else:
+            tree = parser.parse(read, _edited(earlier.tree, earlier.shown, shown), progress_callback=expired)
+    except ValueError:
+        raise Refused(f"parsing took more than {allowed:.0f} s") from None
+    return ParsedSource(grammar, source, shown, tree)
+
+
+def _as_comment(match: re.Match[bytes]) -> bytes:
+    return _replaced(match, b"/*".ljust(len(match[1]) - 2) + b"*/")
+
+
+def _filled(fill: bytes, match: re.Match[bytes]) -> bytes:
+    return _replaced(match, fill * len(match[1]))
+
+
+def _replaced(match: re.Match[bytes], group: bytes) -> bytes:
+    return match.string[match.start() : match.start(1)] + group + match.string[match.end(1) : match.end()]
+
+
+def _check(grammar: Grammar, source: bytes) -> None:
+    if len(source) > MAX_FILE_BYTES:
+        raise Refused(f"larger than {MAX_FILE_BYTES // 2**20} MB")
+    if (
+        len(source) > _MINIFIED_FILE_BYTES
+        and not grammar.language.sections
+        and source.count(b"\n", 0, _MINIFIED_FILE_BYTES) < _MINIFIED_FILE_BYTES / _MINIFIED_LINE_BYTES
+        and source.count(b"\n") < len(source) / _MINIFIED_LINE_BYTES
+    ):
+        raise Refused("minified")
+    most = grammar.language.most_indents
+    if most and _may_be_deep(source, most) and len(set(_INDENT.findall(source))) > most:
+        raise Refused(f"more than {most} depths of indentation")
+
+
+def _may_be_deep(source: bytes, depth: int) -> bool:
+    return b"\t" in source or b"\f" in source or b" " * depth in source
+
+
+def edited_row(old: bytes, new: bytes) -> int | None:
+    """The one row in which two sources differ, if there is only one."""
+    start = _shared(old, new, min(len(old), len(new)), from_end=False)
+    tail = _shared(old, new, min(len(old), len(new)) - start, from_end=True)
+    is_one = b"\n" not in old[start : len(old) - tail] + new[start : len(new) - tail]
+    return new.count(b"\n", 0, start) if is_one else None
+
+
+def _edited(tree: Tree, old: bytes, new: bytes) -> Tree:
+    """A copy of the tree that knows which lines differ."""
+    tree = tree.copy()
+    start = old.rfind(b"\n", 0, _shared(old, new, min(len(old), len(new)), from_end=False)) + 1
+    tail = _shared(old, new, min(len(old), len(new)) - start, from_end=True)
+    old_part, new_part = old[start : len(old) - tail], new[start : len(new) - tail]
+    old_lines, new_lines = old_part.splitlines(keepends=True), new_part.splitlines(keepends=True)
+    hunks = [(0, len(old_lines), 0, len(new_lines))]
+    if (
+        min(len(old_part), len(new_part)) > _SMALLEST_SPLIT_BYTES
+        and len(old_lines) * len(new_lines) < _MOST_LINE_COMPARISONS
+    ):
+        from rapidfuzz.distance import Indel  # slow to load, and typing does without it
+
+        hunks = [
+            (each.src_start, each.src_end, each.dest_start, each.dest_end)
+            for each in Indel.opcodes(old_lines, new_lines)
+            if each.tag != "equal"
+        ]
+    old_offsets = [0, *accumulate(map(len, old_lines))]
+    new_offsets = [0, *accumulate(map(len, new_lines))]
+    # From the top down, so that all before a hunk is already as in the new source.
+    done, point = start, (old.count(b"\n", 0, start), 0)
+    for old_first, old_last, new_first, new_last in hunks:
+        at = start + new_offsets[new_first]
+        done, point = at, _after(point, new[done:at])
+        removed = old_part[old_offsets[old_first] : old_offsets[old_last]]
+        added = new_part[new_offsets[new_first] : new_offsets[new_last]]
+        tree.edit(at, at + len(removed), at + len(added), point, _after(point, removed), _after(point, added))
+    return tree
+
+
+def _after(point: tuple[int, int], text: bytes) -> tuple[int, int]:
+    rows = text.count(b"\n")
+    return (point[0] + rows, len(text) - text.rfind(b"\n") - 1) if rows else (point[0], point[1] + len(text))
+
+
+def _shared(old: bytes, new: bytes, most: int, *, from_end: bool) -> int:
+    """The length of the common start or end, by bisection."""
+    view, low, high = memoryview(new), 0, most
+    while low < high:
+        middle = (low + high + 1) // 2
+        if from_end:
+            same = old.startswith(view[len(new) - middle : len(new) - low], len(old) - middle)
+        else:
+            same = old.startswith(view[low:middle], low)
+        low, high = (middle, high) if same else (low, middle - 1)
+    return low
