@@ -8,7 +8,8 @@ from pathlib import Path
 import tree_sitter
 
 from benchmarks.support import clone, duration, report, report_ratio, resident_mb, scratch, seconds
-from sidecar.repo.git.commands import Git, Objects
+from sidecar.repo.git.commands import Git
+from sidecar.repo.git.objects import Objects
 from sidecar.syntax.language.grammar import load
 from sidecar.syntax.language.settings import language_of
 from tests.support.sandbox import Repo

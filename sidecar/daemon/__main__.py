@@ -49,10 +49,11 @@ def _serve(place: Place, home: Home) -> None:
 
     gc.freeze()
     gc.enable()
+    sys.setswitchinterval(0.001)  # or a call would wait 5 ms for the interpreter after each system call
     store = Path(place.store)
     clock = Clock(lambda: time.time_ns() // 1000, store)
     repository = Repository(place, home, open_database(store), clock, git_environment(os.environ))
-    repository.parser.warm_up()
+    repository.parser.pool.warm_up()
     server = Server(Core(repository))
     _report({"ready": {}})
     log.info("serving %s", place.root)

@@ -10,16 +10,14 @@ import duckdb
 import msgspec
 
 from sidecar.api.errors import SidecarError, invalid
-from sidecar.api.history import RECORD_SAVE
-from sidecar.api.hooks import HANDLE_HOOK
-from sidecar.api.operation import Operation
 from sidecar.api.registry import find_operation
 from sidecar.api.settings import DaemonSettings
 from sidecar.api.validation import parse_params
 from sidecar.daemon.services import make_services
 from sidecar.daemon.wire import LOG_FILE
 from sidecar.history.service import History
-from sidecar.repo.call import Call, Caller
+from sidecar.repo.call import Call, Caller, Handler
+from sidecar.repo.monitor import Monitors
 from sidecar.repo.repository import Repository
 from sidecar.repo.settings import SettingsFiles
 from sidecar.store.opening import is_corruption, mark_corrupt
@@ -41,9 +39,11 @@ class Core:
         self.stopping = threading.Event()
         self._user_settings = SettingsFiles(repository.user_settings, None, lambda _: False)
         self.idle_seconds = self.daemon_settings().idle_seconds
+        self.monitors = Monitors(repository)
+        repository.report = self.report
         with repository.lock:
-            self._history = History(repository, self.report)
-            self._services = make_services(repository, self._history)
+            self._history = History(repository, self.monitors)
+            self._services = make_services(repository, self.monitors, self._history)
         self._handlers = {h.operation.name: h for service in self._services for h in service.handlers()}
         self._last_complaint = ""
 
@@ -63,12 +63,14 @@ class Core:
             try:
                 return None if self.stopping.is_set() else b'{"result":%b}' % self._dispatch(request)
             except SidecarError as error:
-                return error_reply(error)
+                return None if self.stopping.is_set() else error_reply(error)
             except Exception as error:
+                if self.stopping.is_set():
+                    return None
                 explained = self.report(error)
                 return None if is_corruption(error) else error_reply(explained)
             finally:
-                self.repository.lock.notify_all()
+                self.repository.lock.notify()
 
     def _dispatch(self, request: Request) -> bytes:
         operation = find_operation(request.op)
@@ -80,38 +82,38 @@ class Core:
             reply: str | None = database.value("SELECT reply FROM requests WHERE id = ?", request.id)
             if reply is not None:
                 return reply.encode()
-        worktree = self.repository.worktree(request.caller.worktree)
-        call = Call(worktree, request.caller, request.id, request.repeat)
-        for service in self._services:
-            service.notice(call)
-        if operation not in (RECORD_SAVE, HANDLE_HOOK):  # which first say whose write it is
-            self._catch_up(call, operation)
-        self.idle_seconds = worktree.settings.daemon.idle_seconds
-        with database.transaction():
-            result = msgspec.json.encode(self._handlers[operation.name].answer(call, params))
+        handler = self._handlers[operation.name]
+        call = self._begin(request, handler)
+        with database.call():
+            result = msgspec.json.encode(handler.answer(call, params))
             if operation.effect != "read" and database.has_writes:
                 database.insert("requests", [(request.id, self.repository.clock.now(), result.decode())])
         return result
 
-    def _catch_up(self, call: Call, operation: Operation[Any, Any]) -> None:
-        try:
-            self._history.catch_up(call.worktree)
-        except duckdb.TransactionException as error:
-            # Notes can be read on a full disk. The writes that are not recorded now will be later.
-            if (operation.group, operation.effect) != ("memory", "read"):
-                raise
-            self.report(error)
+    def _begin(self, request: Request, handler: Handler[Any, Any]) -> Call:
+        """Take the snapshot that the call works on."""
+        monitor = self.monitors.at(request.caller.worktree)
+        worktree = monitor.quick_snapshot() if handler.needs == "few files" else monitor.snapshot()
+        call = Call(monitor, worktree, request.caller, request.id, request.repeat)
+        self.idle_seconds = worktree.settings.daemon.idle_seconds
+        for service in self._services:
+            service.notice(call)
+        record = self._history.record if handler.needs == "history" else self._history.begin
+        if (handler.operation.group, handler.operation.effect) == ("memory", "read"):
+            self.repository.unless_disk_is_full(lambda: record(monitor))
+        elif handler.needs != "all files":
+            record(monitor)
+        return call
 
     def tick(self) -> None:
         with self.repository.lock:
             for service in self._services:
                 try:
                     if not self.stopping.is_set():
-                        with self.repository.database.transaction():
-                            service.tick()
+                        service.tick()
                 except Exception as error:
                     self.report(error)
-            self.repository.lock.notify_all()
+            self.repository.lock.notify()
 
     def report(self, error: Exception) -> SidecarError:
         """Log what nobody expected, and stop if the database cannot go on."""
@@ -135,6 +137,8 @@ class Core:
 
     def close(self) -> None:
         """The caller holds the lock."""
+        self.repository.is_closing = True
+        self.monitors.close(*self.monitors.by_root)
         for close in (*(service.close for service in self._services), self.repository.close):
             try:
                 close()

@@ -6,13 +6,14 @@ from sidecar.history.service import History
 from sidecar.hooks.service import Hooks
 from sidecar.memory.service import NoteService
 from sidecar.repo.call import Service
+from sidecar.repo.monitor import Monitors
 from sidecar.repo.repository import Repository
 from sidecar.transcripts.service import Transcripts
 
 
-def make_services(repository: Repository, history: History) -> list[Service]:
-    fleet = Fleet(repository, history)
-    notes = NoteService(repository, history, fleet.intent_targets)
+def make_services(repository: Repository, monitors: Monitors, history: History) -> list[Service]:
+    fleet = Fleet(repository, monitors, history)
+    notes = NoteService(repository, monitors, history, fleet.intent_targets)
     services: list[Service] = [history, fleet, notes]
     services += [Transcripts(repository), Hooks(repository, history, notes, fleet)]
-    return [*services, System(repository, history, services)]
+    return [*services, System(repository, monitors, history, services)]

@@ -17,7 +17,10 @@ from sidecar.history.service import History
 from sidecar.repo.call import Call, Handler, Service
 from sidecar.repo.clock import read_marks
 from sidecar.repo.discovery import known_repositories
+from sidecar.repo.monitor import Monitors
 from sidecar.repo.repository import Repository
+from sidecar.repo.workers import Worker
+from sidecar.repo.worktree import Worktree
 from sidecar.store.migrations import SCHEMA_VERSION
 from sidecar.store.opening import DATABASE_FILE, losses, rewrite_database
 
@@ -27,7 +30,12 @@ log = logging.getLogger(__name__)
 
 
 class System(Service):
-    def __init__(self, repository: Repository, history: History, services: list[Service]) -> None:
+    def __init__(
+        self, repository: Repository, monitors: Monitors, history: History, services: list[Service]
+    ) -> None:
+        self._monitors = monitors
+        self._named_heads: list[str | None] = []
+        self._name_worker = Worker(priority="low")
         self._repository = repository
         self._history = history
         self._services = services
@@ -50,10 +58,29 @@ class System(Service):
         if (now := self._repository.clock.now()) >= self._next_sweep:
             self._next_sweep = now + HOUR
             self._drop_replies(older_than=DAY)
+        self._repository.parser.pool.shrink()
+        if [each.head for each in self._worktrees()] != self._named_heads:
+            self._repository.in_background(("index", "names"), self._index_names)
+
+    def _worktrees(self) -> list[Worktree]:
+        return [monitor.latest for monitor in self._monitors.by_root.values() if monitor.latest]
+
+    def _index_names(self) -> None:
+        names, worktrees = self._repository.names, self._worktrees()
+        self._named_heads = [each.head for each in worktrees]
+        if any(names.is_worth_filling(each.head_code) for each in worktrees):
+            try:
+                names.fill([each.head_code for each in worktrees], self._name_worker)
+            finally:
+                self._name_worker.end()
+
+    def close(self) -> None:
+        self._name_worker.close()
 
     def _drop_replies(self, *, older_than: int) -> None:
         before = self._repository.clock.now() - older_than
-        self._repository.database.write("DELETE FROM requests WHERE made_at < ?", before)
+        with self._repository.database.transaction():
+            self._repository.database.write("DELETE FROM requests WHERE made_at < ?", before)
 
     def _repositories(self, call: Call, params: PagedParams) -> api.RepositoryList:
         own = {"path": call.worktree.place.root, "store": str(self._repository.store)}
@@ -68,20 +95,20 @@ class System(Service):
         for repo_id, entry in shown:
             arrival = read_marks(Path(entry["store"]))[1]
             elsewhere = format_time(arrival) if arrival else None
-            time = self._history.last_arrival(call.worktree) if entry is own else elsewhere
+            time = self._history.last_arrival(call) if entry is own else elsewhere
             repositories.append(api.RepositoryInfo(repo_id, entry["path"], time))
         return api.RepositoryList(repositories, cursor)
 
     def _status(self, call: Call, _: Params) -> api.Status:
         worktree, store = call.worktree, self._repository.store
-        index = self._history.progress(worktree)
+        index = self._history.progress(call)
         unparsed = self._repository.parser.skipped.items()
-        skipped = {
-            path: reason for path, reason in unparsed if path in worktree.code.blobs
-        } | worktree.disk.skipped
-        problems = [*losses(store), *worktree.settings_files.warnings]
-        problems += [worktree.disk.watcher.problem] if worktree.disk.watcher.problem else []
-        problems += [problem for service in self._services for problem in service.problems(worktree)]
+        skipped = {path: reason for path, reason in unparsed if path in worktree.code.blobs} | dict(
+            worktree.skipped
+        )
+        problems = [*losses(store), *call.monitor.settings_files.warnings]
+        problems += [call.monitor.scanner.watcher.problem] if call.monitor.scanner.watcher.problem else []
+        problems += [problem for service in self._services for problem in service.problems(call)]
         return api.Status(
             version=__version__,
             api_version=API_VERSION,
@@ -95,7 +122,7 @@ class System(Service):
             ),
             log_path=str(store / LOG_FILE),
             daemon_pid=os.getpid(),
-            watcher=worktree.disk.watcher.name,
+            watcher=call.monitor.scanner.watcher.name,
             files=len(worktree.code.blobs),
             index=index,
             skipped=[api.SkippedFile(*entry) for entry in sorted(skipped.items())[:_SKIPPED_SHOWN]],
@@ -106,7 +133,7 @@ class System(Service):
     def _reindex(self, call: Call, _: Params) -> api.IndexProgress:
         for service in self._services:
             service.rebuild()
-        return self._history.progress(call.worktree)
+        return self._history.progress(call)
 
     def _purge(self, call: Call, params: api.PurgeParams) -> api.Purged:
         if params.path is None and params.before is None:
@@ -118,6 +145,6 @@ class System(Service):
         dropped = sum(service.purge(path, before) for service in self._services)
         database = self._repository.database
         self._drop_replies(older_than=MINUTE)
-        with database.outside_transaction():
+        with self._history.without_temporary_tables(), database.alone():
             rewrite_database(self._repository.store, database)
         return api.Purged(dropped)

@@ -1,9 +1,9 @@
 """The fleet's operations, and what it offers to hooks and to memory."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, TypeVar
 
 from msgspec.structs import asdict, replace
 
@@ -29,26 +29,28 @@ from sidecar.fleet.work.model import Destruction, Work, are_kin, destruction, is
 from sidecar.fleet.work.roster import Roster, caller_label
 from sidecar.history.service import History
 from sidecar.repo.call import Call, Handler, Service
+from sidecar.repo.monitor import Monitors
 from sidecar.repo.repository import Repository
 from sidecar.repo.worktree import Worktree
 from sidecar.syntax.model import Pair
 
+T = TypeVar("T")
 _LISTED = 50
 _SYMBOLS_WITH_IMPACT = 20
 
 
 class Fleet(Service):
-    def __init__(self, repository: Repository, history: History) -> None:
+    def __init__(self, repository: Repository, monitors: Monitors, history: History) -> None:
+        self._monitors, self._history = monitors, history
         self._repository = repository
         self._state = State(repository.database)
         self._trail = Trail(repository.database)
         self._changes, references = Changes(), References()
         self._bases = WorkBases(self._changes)
-        self._branches = Branches(self._changes, references)
-        self._roster = Roster(repository, self._state, self._changes)
+        self._branches = Branches(self._changes, references, history.follower)
+        self._roster = Roster(repository, monitors, self._state, self._changes)
         self._finder = CollisionFinder(self._roster, self._branches, references)
         self._decisions = Decisions(self._state, self._roster, self._trail)
-        self._closed = False
         history.save_listeners.append(self._credit_save)
 
     def handlers(self) -> list[Handler[Any, Any]]:
@@ -70,28 +72,28 @@ class Fleet(Service):
 
     def before_edit(self, call: Call, symbols: Mapping[str, Destruction | None]) -> api.Assessment:
         """What an edit of these symbols would meet, less what has been decided in the caller's favour."""
-        with self._turn(call) as (agent, now):
-            taken = self._claimer(call, agent, None, now).about_to_edit(symbols)
-            return self._assessment(taken, self._collisions(call, taken, now), with_won=False)
+        agent, now = self._begin(call)
+        taken = self._claimer(call, agent, None, now).about_to_edit(symbols)
+        return self._assessment(taken, self._collisions(call, taken, now), with_won=False)
 
-    def after_edit(self, call: Call, nodes: Sequence[Change]) -> api.Recording | None:
+    def after_edit(self, call: Call, nodes: Sequence[Change]) -> api.Recording:
         """Record one edit, which history has just credited to the caller."""
-        if not nodes:
-            return None
-        with self._turn(call) as (agent, now):
-            return self._record(call, self._claimer(call, agent, None, now).edit(nodes), now)
+        agent, now = self._begin(call)
+        return self._record(call, lambda: self._claimer(call, agent, None, now).edit(nodes), now)
 
     def finish(self, call: Call, params: api.FinishParams, *, with_subagents: bool = False) -> api.Released:
-        with self._turn(call, params.agent_id) as (agent, now):
-            works = [
-                work
-                for work in self._state.works.values()
-                if (work.agent == agent or (with_subagents and is_within(work.agent, agent)))
-                and params.branch in (None, work.branch)
-            ]
-            left = self._decisions.release(works, "finish", now)
-            symbols = {claim.symbol for work in works for claim in work.claims.values()}
-            return api.Released(agent, sorted(symbols), list(dict.fromkeys(left)))
+        agent, now = self._begin(call, params.agent_id)
+        self._repository.database.begin()
+        works = [
+            work
+            for work in self._state.works.values()
+            if (work.agent == agent or (with_subagents and is_within(work.agent, agent)))
+            and params.branch in (None, work.branch)
+        ]
+        left = self._decisions.release(works, "finish", now)
+        self._save()
+        symbols = {claim.symbol for work in works for claim in work.claims.values()}
+        return api.Released(agent, sorted(symbols), list(dict.fromkeys(left)))
 
     def intent_targets(self, call: Call, intent_id: str) -> list[str]:
         """What an intent named, less the names that lead nowhere."""
@@ -108,30 +110,44 @@ class Fleet(Service):
 
     def tick(self) -> None:
         if self._state.works or self._state.credits:
-            self._decisions.advance(self._repository.clock.now())
-            self._roster.store_signs_of_life()
-            for worktree in self._repository.open_worktrees.values():
-                self._roster.tidy_credit(worktree)
-            self._save()
-            self._state.compact()
+            for monitor in list(self._monitors.by_root.values()):
+                if monitor.latest:
+                    self._roster.tidy_credit(monitor.latest)
+            with self._repository.database.transaction():
+                self._decisions.advance(self._repository.clock.now())
+                self._roster.store_signs_of_life()
+                self._save()
+                self._state.compact()
 
     def close(self) -> None:
-        self._closed = True
-        self._roster.store_signs_of_life(lag=0)
-        self._state.save()
+        with self._repository.database.transaction():
+            self._roster.store_signs_of_life(lag=0)
+            self._state.save()
 
-    @contextmanager
-    def _turn(self, call: Call, agent_id: str | None = None) -> Iterator[tuple[str, int]]:
+    def _begin(self, call: Call, agent_id: str | None = None) -> tuple[str, int]:
         """Gives the party that acts, and the time. All that is due has happened by then."""
-        agent, now = (agent_id or call.actor.name).strip(), self._repository.clock.now()
+        agent = (agent_id or call.actor.name).strip()
         if not agent or has_controls(agent):
             raise invalid("The agent's id is blank or holds control characters.", "Use a short name.")
-        self._decisions.advance(now)
+        self._history.tell_listeners()
+        now = self._repository.clock.now()
+        if self._state.disputes or self._roster.lapsed(now):
+            with self._repository.database.transaction():
+                self._decisions.advance(now)
+                self._save()
         if agent_id:
             self._roster.hear(agent, now)
         self._roster.tidy_credit(call.worktree)
-        yield agent, now
-        self._save()
+        return agent, now
+
+    def _computed_for_writing(self, compute: Callable[[], T]) -> T:
+        """Computes while others may write, then keeps them out for the rest of the call.
+
+        If one did write meanwhile it computes again, which is quick because the code is parsed by then.
+        """
+        version, result = self._state.version, compute()
+        self._repository.database.begin()
+        return result if version == self._state.version else compute()
 
     def _save(self) -> None:
         is_news = self._state.works.unsaved or self._state.disputes.unsaved
@@ -139,9 +155,10 @@ class Fleet(Service):
         if is_news:
             self._repository.events.publish("fleet")
 
-    def _credit_save(self, worktree: Worktree, actor: Actor, pairs: list[Pair]) -> None:
-        self._roster.credit_save(worktree, actor, pairs, self._repository.clock.now())
-        self._state.save()
+    def _credit_save(self, worktree: Worktree, actor: Actor, pairs: list[Pair], time: int) -> None:
+        with self._repository.database.transaction():
+            self._roster.credit_save(worktree, actor, pairs, time)
+            self._save()
 
     def _claimer(self, call: Call, agent: str, branch: str | None, now: int) -> ChangeClaimer:
         work = self._roster.work_of(call, agent, caller_label(call, branch), now)
@@ -150,48 +167,60 @@ class Fleet(Service):
         )
 
     def _check(self, call: Call, params: api.CheckParams) -> api.Assessment:
-        with self._turn(call, params.agent_id) as (agent, now):
-            claimer = self._claimer(call, agent, params.branch, now)
-            taken = claimer.touched(params.touched, destruction(params.intent))
-            if taken.is_everything:  # what it has declared and not yet edited, too
-                taken.claims = taken.work.claims
-            return self._assessment(taken, self._collisions(call, taken, now))
+        agent, now = self._begin(call, params.agent_id)
+        taken = self._claimer(call, agent, params.branch, now).touched(
+            params.touched, destruction(params.intent)
+        )
+        if taken.is_everything:  # what it has declared and not yet edited, too
+            taken.claims = taken.work.claims
+        return self._assessment(taken, self._collisions(call, taken, now))
 
     def _declare(self, call: Call, params: api.DeclareParams) -> api.Declaration:
-        with self._turn(call, params.agent_id) as (agent, now):
+        agent, now = self._begin(call, params.agent_id)
+
+        def compute() -> tuple[ClaimedChanges, Collisions, list[api.Dependent]]:
             claimer = self._claimer(call, agent, params.branch, now)
             taken = claimer.touched(
                 params.touched, destruction(params.intent), anew=params.intent is not None
             )
-            work = self._keep(taken, params.intent, params.assignment)
-            assessment = self._assessment(taken, self._collisions(call, taken, now))
             named = [claim for claim in taken.claims.values() if claim.named][:_SYMBOLS_WITH_IMPACT]
             impact = [dependent for claim in named for dependent in callers(call.code, claim)]
-            return api.Declaration(
-                **asdict(assessment),
-                intent_id=self._log("intent", work, taken, assessment),
-                impact=impact[:_LISTED],
-                impact_total=len(impact),
-            )
+            return taken, self._collisions(call, taken, now), impact
+
+        taken, collisions, impact = self._computed_for_writing(compute)
+        work, assessment = (
+            self._keep(taken, params.intent, params.assignment),
+            self._assessment(taken, collisions),
+        )
+        intent_id = self._log("intent", work, taken, assessment)
+        self._save()
+        return api.Declaration(
+            **asdict(assessment), intent_id=intent_id, impact=impact[:_LISTED], impact_total=len(impact)
+        )
 
     def _record_episode(self, call: Call, params: api.RecordParams) -> api.Recording:
-        with self._turn(call, params.agent_id) as (agent, now):
-            taken = self._claimer(call, agent, params.branch, now).touched(
+        agent, now = self._begin(call, params.agent_id)
+
+        def claim() -> ClaimedChanges:
+            return self._claimer(call, agent, params.branch, now).touched(
                 params.touched, destruction(params.intent)
             )
-            return self._record(call, taken, now, params.intent, params.assignment)
+
+        return self._record(call, claim, now, params.intent, params.assignment)
 
     def _record(
         self,
         call: Call,
-        taken: ClaimedChanges,
+        claim: Callable[[], ClaimedChanges],
         now: int,
         intent: api.Intent | None = None,
         assignment: str | None = None,
     ) -> api.Recording:
+        taken, collisions = self._computed_for_writing(
+            lambda: (own := claim(), self._collisions(call, own, now))
+        )
         work = self._keep(taken, intent, assignment)
         Attribution(self._state.credits, call.worktree).credit(work.agent, taken.pairs)
-        collisions = self._collisions(call, taken, now)
         grave = [rival for rival in collisions.rivals if rival[1].severity == "C"]
         dispute = self._decisions.escalate(work, grave, now) if grave else None
         assessment = self._assessment(taken, collisions)
@@ -201,6 +230,7 @@ class Fleet(Service):
             recording.escalation_id = dispute.id
             recording.mediation_request = self._decisions.mediation_request(call, dispute, now)
             recording.next_action = next_action(dispute, work.agent)
+        self._save()
         return recording
 
     def _keep(self, taken: ClaimedChanges, intent: api.Intent | None, assignment: str | None) -> Work:
@@ -268,57 +298,63 @@ class Fleet(Service):
     def _get_escalation(self, call: Call, params: api.EscalationParams) -> api.EscalationState:
         give_up, first = time.monotonic() + params.wait_seconds, None
         while True:
-            with self._turn(call, params.agent_id) as (agent, now):
-                dispute = self._decisions.find(params.escalation_id)
-                standing = (dispute.status, dispute.directive(agent))
-                first = first or standing
-                is_settled = standing[1] == "proceed" or standing == ("resolved", None)
-                if is_settled or standing != first or time.monotonic() >= give_up:
-                    return self._decisions.state_for(call, dispute.id, agent, now)
+            agent, now = self._begin(call, params.agent_id)
+            dispute = self._decisions.find(params.escalation_id)
+            standing = (dispute.status, dispute.directive(agent))
+            first = first or standing
+            is_settled = standing[1] == "proceed" or standing == ("resolved", None)
+            if is_settled or standing != first or time.monotonic() >= give_up:
+                return self._decisions.state_for(call, dispute.id, agent, now)
             self._await_change(dispute.id, min(give_up - time.monotonic(), 1))
 
     def _await_change(self, escalation_id: str, seconds: float) -> None:
         disputes = self._state.disputes
         was = disputes.get(escalation_id)
-        self._repository.wait_until(lambda: self._closed or disputes.get(escalation_id) is not was, seconds)
-        if self._closed:
+        self._repository.lock.wait_until(
+            lambda: self._repository.is_closing or disputes.get(escalation_id) is not was, seconds
+        )
+        if self._repository.is_closing:
             raise SidecarError("UNAVAILABLE", "The daemon stopped during the wait.", "Call again.")
 
     def _submit_verdict(self, call: Call, params: api.VerdictParams) -> api.EscalationState:
-        with self._turn(call, params.agent_id) as (agent, now):
-            self._decisions.vote(params, agent, now)
-            return self._decisions.state_for(call, params.escalation_id, agent, now)
+        agent, now = self._begin(call, params.agent_id)
+        self._repository.database.begin()
+        self._decisions.vote(params, agent, now)
+        self._save()
+        return self._decisions.state_for(call, params.escalation_id, agent, now)
 
     def _resolve(self, call: Call, params: api.ResolveParams) -> api.EscalationState:
-        with self._turn(call) as (person, now):
-            self._decisions.decide(params, person, now)
-            return self._decisions.state_for(call, params.escalation_id, person, now)
+        person, now = self._begin(call)
+        self._repository.database.begin()
+        self._decisions.decide(params, person, now)
+        self._save()
+        return self._decisions.state_for(call, params.escalation_id, person, now)
 
     def _query(self, call: Call, params: api.QueryParams) -> api.Trail:
-        with self._turn(call):
-            return self._trail.query(call, params)
+        self._begin(call)
+        return self._trail.query(call, params)
 
     def _status(self, call: Call, params: api.FleetStatusParams) -> api.FleetStatus:
-        with self._turn(call) as (agent, now):
-            agents = [
-                replies.live_agent(work, side, self._roster.last_seen(work))
-                for work, side in self._roster.survey(call, now)[1]
-                if params.branch in (None, work.branch)
-            ]
-            escalations = [
-                self._decisions.view(dispute, agent)
-                for dispute in self._state.disputes.values()
-                if params.branch in (None, dispute.branch) and len(dispute.holders()) < len(dispute.live)
-            ]
-            return api.FleetStatus(agent, agents, escalations)
+        agent, now = self._begin(call)
+        agents = [
+            replies.live_agent(work, side, self._roster.last_seen(work))
+            for work, side in self._roster.survey(call, now)[1]
+            if params.branch in (None, work.branch)
+        ]
+        escalations = [
+            self._decisions.view(dispute, agent)
+            for dispute in self._state.disputes.values()
+            if params.branch in (None, dispute.branch) and len(dispute.holders()) < len(dispute.live)
+        ]
+        return api.FleetStatus(agent, agents, escalations)
 
     def _live_work(self, call: Call, params: api.LiveWorkParams) -> api.LiveWork:
-        with self._turn(call) as (agent, _):
-            paths, label = {call.path(path) for path in params.paths}, caller_label(call)
-            symbols: list[api.LiveSymbol] = []
-            for work in self._state.works.values():
-                if not work.saves and not are_kin(agent, work.agent):
-                    is_near = work.branch == label or work.worktree == call.worktree.key
-                    symbols += replies.live_symbols(work, paths, call.code, same_branch=is_near)
-            stuck = [dispute for dispute in self._state.disputes.values() if dispute.status == "needs_human"]
-            return api.LiveWork(symbols, [self._decisions.view(dispute, agent) for dispute in stuck])
+        agent, _ = self._begin(call)
+        paths, label = {call.path(path) for path in params.paths}, caller_label(call)
+        symbols: list[api.LiveSymbol] = []
+        for work in list(self._state.works.values()):
+            if not work.saves and not are_kin(agent, work.agent):
+                is_near = work.branch == label or work.worktree == call.worktree.key
+                symbols += replies.live_symbols(work, paths, call.code, same_branch=is_near)
+        stuck = [dispute for dispute in self._state.disputes.values() if dispute.status == "needs_human"]
+        return api.LiveWork(symbols, [self._decisions.view(dispute, agent) for dispute in stuck])

@@ -19,12 +19,13 @@ log = logging.getLogger(__name__)
 
 
 class Table(MutableMapping[str, V], Generic[V]):
-    """Values are replaced, never changed in place."""
+    """Values are replaced, never changed in place, and only inside a transaction."""
 
     def __init__(self, database: Database, kind: type[V]) -> None:
         self._database = database
         self.kind = kind
         self.entries: dict[str, V] = {}
+        self.changes = 0
         self.unsaved: dict[str, None] = {}
         """In order, so that entries come back in the order in which they began."""
 
@@ -50,6 +51,7 @@ class Table(MutableMapping[str, V], Generic[V]):
 
     def _remember(self, key: str) -> None:
         was = self.entries.get(key)
+        self.changes += 1
 
         def undo() -> None:
             self.unsaved.pop(key, None)
@@ -89,6 +91,11 @@ class State:
             table.entries[key] = msgspec.json.decode(value, type=table.kind)
         except msgspec.DecodeError as error:  # live work lasts half an hour: no reason to refuse to start
             log.warning("passed over fleet state %r: %s", key, error)
+
+    @property
+    def version(self) -> int:
+        """Grows with every change that could alter a verdict."""
+        return self.works.changes + self.credits.changes + self.disputes.changes
 
     def dispute(self, escalation_id: str) -> Dispute | None:
         """One that goes on or is over, or the one that it was merged into."""

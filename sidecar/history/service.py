@@ -2,44 +2,57 @@
 
 import os
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
 from sidecar.api import history as api
 from sidecar.api import system
-from sidecar.api.operation import Done
+from sidecar.api.operation import Actor, Done
 from sidecar.api.times import format_time
+from sidecar.history.follow import Follower
 from sidecar.history.index.indexer import Indexer
+from sidecar.history.index.saves import SaveDigester
 from sidecar.history.query import changes_since, symbols
+from sidecar.history.query.lineage import Trace
 from sidecar.history.query.operations import Queries
 from sidecar.history.record.scheduler import Scheduler
 from sidecar.history.store.episodes import EpisodeStore
 from sidecar.history.store.export import export_history
-from sidecar.history.store.rows import bits
+from sidecar.history.store.rows import UNCOMMITTED_NUMBER, bits
 from sidecar.repo.cache import Cache
 from sidecar.repo.call import Call, Handler, Service
+from sidecar.repo.compare import compare
 from sidecar.repo.diffs import as_change
+from sidecar.repo.monitor import Monitor, Monitors
 from sidecar.repo.repository import Repository
+from sidecar.repo.snapshot import versions
 from sidecar.repo.targets import Target
 from sidecar.repo.worktree import Worktree
-from sidecar.syntax.ids import SymbolId
+from sidecar.store.locks import Mutex
+from sidecar.syntax.model import Pair
 
 _MAX_PARTNERS = 20
+_SAVES_SECONDS = 120
+
+
+SaveListener = Callable[[Worktree, Actor, list[Pair], int], None]
 
 
 class History(Service):
-    def __init__(self, repository: Repository, report: Callable[[Exception], object]) -> None:
-        """`report` takes the failures of background work."""
+    def __init__(self, repository: Repository, monitors: Monitors) -> None:
         self._repository = repository
         self._store = EpisodeStore(repository)
-        self._indexer = Indexer(self._store, report)
-        self._scheduler = Scheduler(self._store, self._indexer, report)
-        self._queries = Queries(self._store, self._indexer, self._scheduler)
+        self._indexer = Indexer(self._store)
+        self._saves = SaveDigester(self._store)
+        self._scheduler = Scheduler(self._store, self._indexer, monitors)
+        self._queries = Queries(self._store, self._indexer, self._saves, self._scheduler)
         self._partners: Cache[object, list[api.Partner]] = Cache(200)
-        self.save_listeners = self._scheduler.listeners
-        """Called when a write is credited to a person or an agent."""
-        self.catch_up = self._scheduler.catch_up
+        self._telling = Mutex()
+        self.follower = Follower(self._store, self._indexer)
+        self.save_listeners: list[SaveListener] = []
+        """Told of each write that is credited to a person or an agent, by `tell_listeners`."""
 
     def handlers(self) -> list[Handler[Any, Any]]:
         return [
@@ -51,101 +64,130 @@ class History(Service):
             Handler(api.GET_EPISODE, self._queries.episode),
             Handler(api.GET_COCHANGE, self._queries.cochange),
             Handler(api.EXPECT_SAVE, self.expect_save),
-            Handler(api.RECORD_SAVE, self.record_save),
+            Handler(api.RECORD_SAVE, self.record_save, "all files"),
             Handler(api.GET_LAST_CHANGES, self._last_changes),
             Handler(system.GET_INDEX_PROGRESS, self._wait_for_index),
             Handler(system.EXPORT_HISTORY, self._export),
         ]
 
+    def record(self, monitor: Monitor) -> None:
+        """Up to the monitor's latest snapshot."""
+        self._scheduler.record(monitor)
+
+    def begin(self, monitor: Monitor) -> None:
+        """A worktree's first recording is what later changes are measured from, so no call skips it."""
+        if not self._scheduler.recorder(monitor).has_begun:
+            self.record(monitor)
+
+    def tell_listeners(self) -> None:
+        with self._telling:
+            while self._scheduler.credited:
+                worktree, actor, files, time = self._scheduler.credited[0]
+                pairs = compare(*versions(self._repository.sources, files))
+                del self._scheduler.credited[0]
+                for listener in self.save_listeners:
+                    listener(worktree, actor, pairs, time)
+
     def changes_since(
         self, call: Call, params: api.ChangesSinceParams, *, at_a_glance: bool = False
     ) -> api.Arrivals:
-        recorder = self._scheduler.with_past(call.worktree)
-        return changes_since.changes_since(self._store, self._indexer, recorder, call, params, at_a_glance)
+        self._scheduler.enter_past(call.monitor, call.worktree)
+        recorder = self._scheduler.recorder(call.monitor)
+        return changes_since.changes_since(
+            self._store, self._indexer, self._saves, recorder, call, params, at_a_glance
+        )
 
     def expect_save(self, call: Call, params: api.PathsParams) -> Done:
-        paths, recorder = [call.path(path) for path in params.paths], self._scheduler.recorder(call.worktree)
-        recorder.forget_writes(paths)
-        recorder.claim(paths, call.actor)
+        paths = [call.path(path) for path in params.paths]
+        self._scheduler.recorder(call.monitor).expect(paths, call.actor, anew=True)
         return Done()
 
     def record_save(self, call: Call, params: api.PathsParams) -> api.SavedChanges:
-        paths = [call.path(path) for path in params.paths]
-        self._scheduler.recorder(call.worktree).claim(paths, call.actor)
-        self.catch_up(call.worktree)
-        pairs = self._scheduler.recorder(call.worktree).credit(paths, call.actor)
+        paths, recorder = [call.path(path) for path in params.paths], self._scheduler.recorder(call.monitor)
+        recorder.expect(paths, call.actor)
+        self.record(call.monitor)
+        pairs = compare(*versions(self._repository.sources, recorder.credit(paths, call.actor)))
+        self.tell_listeners()
         return api.SavedChanges([as_change(pair) for pair in pairs if pair.changes])
 
-    def timeline(self, worktree: Worktree, target: Target, limit: int | None = None) -> list[api.Event]:
-        """What is indexed so far. It never waits, so other calls do not run meanwhile."""
-        recorder, timelines = self._scheduler.recorder(worktree), self._queries.timelines
-        return timelines.events(recorder, target, timelines.moments(recorder, target)[:limit])
+    def timeline(
+        self, call: Call, target: Target, limit: int, kinds: Iterable[api.ChangeKind] | None = None
+    ) -> list[api.Event]:
+        """The latest events, or those with one of `kinds`, as far as they are indexed."""
+        worktree, timelines, wanted = call.worktree, self._queries.timelines, bits(kinds) if kinds else -1
+        moments = [each for each in timelines.moments(worktree, target, Trace()) if each.kinds & wanted][
+            :limit
+        ]
+        if moments and moments[0].episode == UNCOMMITTED_NUMBER:  # who saved it must be on record
+            call.monitor.snapshot(thorough=False)
+            self._repository.unless_disk_is_full(lambda: self.record(call.monitor))
+        return timelines.events(worktree, target, moments)
 
-    def last_edit(self, worktree: Worktree, symbol: str, kinds: Iterable[api.ChangeKind]) -> api.Event | None:
-        """The latest event in which a symbol or file had one of these kinds of change."""
-        path, key = SymbolId.parse(symbol)
-        target, wanted = Target("symbol" if key else "file", path, key), bits(kinds)
-        recorder, timelines = self._scheduler.recorder(worktree), self._queries.timelines
-        latest = [moment for moment in timelines.moments(recorder, target) if moment.kinds & wanted][:1]
-        return next(iter(timelines.events(recorder, target, latest)), None)
-
-    def successors(self, symbol: str) -> list[str]:
-        """What a symbol was ever seen to become, on any branch, newest first."""
-        sql = "SELECT symbol FROM changes WHERE previous = ? GROUP BY symbol ORDER BY max(episode) DESC"
-        return [successor for (successor,) in self._repository.database.rows(sql, symbol)]
+    def is_indexed(self, worktree: Worktree) -> bool:
+        """Whether all that its HEAD reaches is."""
+        is_known = self._repository.lasting and worktree.head in self._store.graph.numbers
+        return is_known and not (self._indexer.pending or self._store.undigested)
 
     def partners(self, worktree: Worktree, target: Target) -> list[api.Partner]:
         """The closest ones that changed with the target more than once. Saves do not refresh them."""
         key = (worktree.key, worktree.head, self._store.version, target)
         found = self._partners.get(key)
         if found is None:
-            question = self._queries.question(self._scheduler.recorder(worktree), 0, target=target)
-            repeated = takewhile(lambda partner: partner.together > 1, question.partners(worktree.code))
-            found = self._partners.put(key, list(islice(repeated, _MAX_PARTNERS)))
+            with self._queries.question(worktree, 0, target) as question:
+                repeated = takewhile(lambda partner: partner.together > 1, question.partners(worktree.code))
+                found = self._partners.put(key, list(islice(repeated, _MAX_PARTNERS)))
         return found
 
-    def hot_symbols(
-        self, worktree: Worktree, target: Target | None, since: int, limit: int
-    ) -> list[api.HotSymbol]:
-        question = self._queries.question(self._queries.indexed(worktree), since, target=target)
-        return question.hot_symbols(worktree.code, limit)
+    def hot_symbols(self, call: Call, target: Target | None, limit: int) -> list[api.HotSymbol]:
+        self._queries.wait_for_index(call)
+        with self._queries.question(call.worktree, 0, target) as question:
+            return question.hot_symbols(call.worktree.code, limit)
 
-    def progress(self, worktree: Worktree | None = None) -> system.IndexProgress:
-        if worktree:
-            self._scheduler.with_past(worktree)
+    def progress(self, call: Call) -> system.IndexProgress:
+        self._scheduler.enter_past(call.monitor, call.worktree)
         return self._indexer.progress()
 
-    def last_arrival(self, worktree: Worktree) -> str | None:
-        self._scheduler.with_past(worktree)
+    def last_arrival(self, call: Call) -> str | None:
+        self._scheduler.enter_past(call.monitor, call.worktree)
         time = self._repository.database.value("SELECT max(arrived_at) FROM arrivals")
         return None if time is None else format_time(time)
 
     def _wait_for_index(self, call: Call, params: system.WaitParams) -> system.IndexProgress:
-        self.progress(call.worktree)
-        self._repository.wait_until(lambda: not self._indexer.pending, params.wait_seconds)
-        return self.progress()
+        self.progress(call)
+        self._repository.lock.wait_until(lambda: not self._indexer.pending, params.wait_seconds)
+        return self._indexer.progress()
 
     def _last_changes(self, call: Call, params: api.LastChangesParams) -> api.LastChanges:
-        return self._queries.timelines.last_changes(
-            self._queries.indexed(call.worktree), call.path(params.path)
-        )
+        self._queries.wait_for_index(call)
+        return self._queries.timelines.last_changes(call.worktree, call.path(params.path))
 
     def _export(self, call: Call, params: system.ExportParams) -> system.Exported:
-        recorder = self._queries.indexed(call.worktree)
-        recorder.saves.seal()
+        self._queries.wait_for_index(call)
+        recorder = self._scheduler.recorder(call.monitor)
+        recorder.seal()
+        complete = self._saves.wait_for(list(self._store.pending_saves), _SAVES_SECONDS)
         folder = Path(os.path.abspath(os.path.join(call.caller.cwd, params.folder)))
-        return export_history(
-            self._repository, recorder.arrivals.number, folder, complete=not self._indexer.pending
-        )
+        complete = complete and not self._indexer.pending
+        with self._repository.database.alone():
+            return export_history(self._repository, recorder.arrivals.number, folder, complete=complete)
 
     def tick(self) -> None:
         self._scheduler.tick()
+        self._indexer.wake()
+        self._saves.wake()
+        if self._scheduler.credited:
+            self._repository.in_background("credit", self.tell_listeners)
 
-    def problems(self, worktree: Worktree) -> list[str]:
+    def problems(self, call: Call) -> list[str]:
         problems = []
         if self._store.cut_off:
             problems.append(
                 "This is a shallow clone, so history ends early. `git fetch --unshallow` completes it."
+            )
+        if lacking := {number for number, blob in self._store.missing_blobs() if blob}:
+            problems.append(
+                f"This clone lacks the contents of some files in {len(lacking):,} commits, so their history "
+                "is incomplete. Once git has fetched them, `sidecar reindex` completes it."
             )
         if refused := sorted(self._indexer.refused):
             problems.append(
@@ -157,14 +199,17 @@ class History(Service):
         self._indexer.rebuild()
 
     def purge(self, path: str | None, before: int | None) -> int:
-        self._scheduler.seal_saves()  # merging into one would need the text that it started from
-        self._queries.scope.state = None  # its tables do not survive the rewriting of the database
+        # Working out an episode's symbols, or merging into one, needs the text.
+        self._scheduler.seal_saves()
+        self._saves.wait_for(list(self._store.pending_saves), _SAVES_SECONDS)
         return self._repository.contents.purge(path, before)
 
+    def without_temporary_tables(self) -> AbstractContextManager[None]:
+        return self._queries.without_tables()
+
     def is_busy(self) -> bool:
-        return bool(self._indexer.pending) and self._indexer.exclude is not None
+        return bool(self._indexer.pending or self._store.pending_saves) and self._indexer.exclude is not None
 
     def close(self) -> None:
-        self._scheduler.closed = True
         self._indexer.close()
-        self._queries.lineage.close()
+        self._saves.close()

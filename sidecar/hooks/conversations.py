@@ -1,7 +1,6 @@
 """What each conversation has been told, and when the host last looked. Both outlast the daemon."""
 
 from sidecar.api.times import DAY
-from sidecar.repo.cache import Cache
 from sidecar.repo.clock import Clock
 from sidecar.repo.worktree import Worktree
 from sidecar.store.database import STRINGS, Database, as_json
@@ -11,37 +10,36 @@ _KEPT_FOR = 30 * DAY
 
 
 class Conversation:
+    """What one hook call adds to it is stored at the call's end, by `save`."""
+
     def __init__(self, database: Database, clock: Clock, name: str) -> None:
         self._database, self._clock, self._name = database, clock, name
         rows = database.rows("SELECT subject FROM hook_told WHERE conversation = ?", name)
-        self.told: frozenset[str] = frozenset(subject for (subject,) in rows)
+        self._stored = frozenset(subject for (subject,) in rows)
+        self.told: set[str] = set(self._stored)
 
     def tell(self, *subjects: str) -> None:
-        if new := set(subjects) - self.told:
-            self._database.insert("hook_told", [(self._name, subject, self._clock.now()) for subject in new])
-            self._set(self.told | new)
+        self.told.update(subjects)
 
     def forget(self, *subjects: str) -> None:
-        if known := self.told.intersection(subjects):
-            sql = f"DELETE FROM hook_told WHERE conversation = ? AND subject IN {STRINGS}"
-            self._database.write(sql, self._name, as_json(known))
-            self._set(self.told - known)
+        self.told.difference_update(subjects)
 
-    def _set(self, told: frozenset[str]) -> None:
-        was, self.told = self.told, told
-        self._database.on_rollback(lambda: setattr(self, "told", was))
+    def save(self) -> None:
+        if forgotten := self._stored - self.told:
+            sql = f"DELETE FROM hook_told WHERE conversation = ? AND subject IN {STRINGS}"
+            self._database.write(sql, self._name, as_json(forgotten))
+        now = self._clock.now()
+        self._database.insert("hook_told", [(self._name, each, now) for each in self.told - self._stored])
 
 
 class Conversations:
     def __init__(self, database: Database, clock: Clock) -> None:
         self._database, self._clock = database, clock
-        self._open: Cache[str, Conversation] = Cache(200)
         self._tidied_at = 0
 
     def find(self, session: str, agent: str) -> Conversation:
         """A subagent has a context of its own, and so counts as a conversation."""
-        name = f"{agent} {session}"
-        return self._open.get(name) or self._open.put(name, Conversation(self._database, self._clock, name))
+        return Conversation(self._database, self._clock, f"{agent} {session}")
 
     def last_look(self, worktree: Worktree) -> str | None:
         sql = "SELECT max(until) FROM hook_looks WHERE host = ? AND worktree = ?"

@@ -9,7 +9,8 @@ from sidecar.api.hooks import HookParams, Replacement
 from sidecar.fleet.work.model import Destruction
 from sidecar.repo.cache import Cache
 from sidecar.repo.call import Call
-from sidecar.repo.snapshot import Snapshot, compare
+from sidecar.repo.compare import compare
+from sidecar.repo.snapshot import Snapshot
 from sidecar.syntax.ids import symbol_id
 from sidecar.text.encoding import normalise
 
@@ -58,7 +59,7 @@ class ShellRuns:
         self._before: Cache[tuple[str, str, str | None], tuple[int, Mapping[str, str]]] = Cache(500_000)
 
     def begin(self, call: Call, params: HookParams) -> None:
-        blobs = dict(call.worktree.code.blobs)
+        blobs = call.worktree.code.blobs
         self._before.put(_key(call, params), (call.worktree.version, blobs), len(blobs) + 1000)
 
     def written(self, call: Call, params: HookParams) -> list[str]:

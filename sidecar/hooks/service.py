@@ -30,16 +30,18 @@ class Hooks(Service):
         self._shell = ShellRuns()
 
     def handlers(self) -> list[Handler[Any, Any]]:
-        return [Handler(HANDLE_HOOK, self._answer)]
+        return [Handler(HANDLE_HOOK, self._answer, "all files")]
 
     def _answer(self, call: Call, params: HookParams) -> HookReply:
-        return HookReply(wording.joined(self._paragraphs(call, params)))
-
-    def _paragraphs(self, call: Call, params: HookParams) -> list[str]:
         conversation = self._conversations.find(params.session, call.actor.name)
+        paragraphs = self._paragraphs(call, conversation, params)
+        conversation.save()
+        return HookReply(wording.joined(paragraphs))
+
+    def _paragraphs(self, call: Call, conversation: Conversation, params: HookParams) -> list[str]:
         if params.event.startswith("Post") and params.path:  # whose write it is comes before catching up
             return self._after_edit(call, conversation, [params.path])
-        self._history.catch_up(call.worktree)
+        self._history.record(call.monitor)
         match params.event:
             case "SessionStart":
                 return self._start(call, conversation, params)
@@ -57,10 +59,10 @@ class Hooks(Service):
         last_look = self._conversations.last_look(call.worktree)
         window = ChangesSinceParams(since=last_look or _FIRST_LOOK, limit=_EPISODES_READ)
         arrivals = self._history.changes_since(call, window, at_a_glance=True)
-        self._conversations.add_look(call.worktree, arrivals.until)
         if params.source in ("clear", "compact"):  # what was said has left the agent's context
             conversation.forget(*conversation.told)
         briefing = self._notes.briefing(call, BriefingParams(max_tokens=_BRIEFING_TOKENS))
+        self._conversations.add_look(call.worktree, arrivals.until)
         is_repeat = _BRIEFED in conversation.told
         conversation.tell(_BRIEFED)
         news = [each for each in arrivals.episodes if not is_within(each.actor.name, call.actor.name)]
@@ -86,8 +88,7 @@ class Hooks(Service):
 
     def _after_edit(self, call: Call, conversation: Conversation, paths: list[str]) -> list[str]:
         nodes = self._history.record_save(call, PathsParams(paths=paths)).nodes
-        recording = self._fleet.after_edit(call, nodes)
-        if recording is None:
+        if not nodes:
             return []
         symbols = [symbol for node in nodes for symbol in (node.symbol, node.previous) if symbol]
         stale = [
@@ -96,6 +97,7 @@ class Hooks(Service):
             if note.type not in OPEN_ENDED and _stale_key(note) not in conversation.told
         ]
         conversation.tell(*map(_stale_key, stale))
+        recording = self._fleet.after_edit(call, nodes)
         paragraphs = [*_collision(conversation, recording), *wording.made_stale(stale)]
         return [wording.recorded(recording), *paragraphs] if paragraphs else []
 

@@ -1,4 +1,4 @@
-"""All that is kept for one worktree's notes."""
+"""All that is kept in memory for one worktree's notes."""
 
 from collections.abc import Sequence
 
@@ -7,41 +7,31 @@ from sidecar.memory.anchors.baselines import BaselineRecorder
 from sidecar.memory.anchors.blame import Blame
 from sidecar.memory.anchors.branch_merged import BranchMerged
 from sidecar.memory.anchors.code_versions import CodeVersions
+from sidecar.memory.anchors.hand_written import HandWritten
 from sidecar.memory.anchors.index import AnchorIndex
 from sidecar.memory.anchors.locate import Locator
 from sidecar.memory.search.bm25 import KeywordIndex
 from sidecar.memory.store.folder import Folder
-from sidecar.memory.store.note_set import NoteSet
-from sidecar.repo.worktree import Worktree
+from sidecar.memory.store.note_set import LiveNotes
 
 
 class WorktreeNotes:
     def __init__(
         self,
-        worktree: Worktree,
         folders: Sequence[Folder],
         history: History,
         code_versions: CodeVersions,
-        recorder: BaselineRecorder,
+        base: str | None = None,
     ) -> None:
-        self.worktree = worktree
         self.history = history
         self.code_versions = code_versions
-        self.recorder = recorder
-        self.note_set = NoteSet(folders)
-        self.locator = Locator(worktree, history, code_versions)
-        self.anchor_index = AnchorIndex(worktree, self.note_set, self.locator, code_versions, recorder)
-        self.arrival = BranchMerged(worktree, code_versions)
-        self.blame = Blame(worktree, history, code_versions)
-        self.keywords = KeywordIndex(self.note_set)
-        self._indexed = 0
-
-    def catch_up(self) -> None:
-        self.anchor_index.catch_up()
-        progress = self.history.progress()
-        if progress.complete and progress.indexed != self._indexed:
-            self._indexed = progress.indexed
-            self.anchor_index.doubt_orphans()
-
-    def close(self) -> None:
-        self.note_set.close()
+        self.recorder = BaselineRecorder(code_versions)
+        self.live = LiveNotes(folders)
+        locator = Locator(history.follower, code_versions, base)
+        self.anchor_index = AnchorIndex(self.live, locator, code_versions.repository.id)
+        self.hand_written = HandWritten(self.live, self.recorder, code_versions)
+        self.merged = BranchMerged(history.follower, code_versions)
+        self.blame = Blame(history, code_versions)
+        self.keywords = KeywordIndex(self.live)
+        self.head_stamp: object = None
+        """When local copies of shared notes were last checked against HEAD."""

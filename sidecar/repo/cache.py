@@ -1,7 +1,8 @@
-"""A cache bounded by weight, so that memory does not grow with the repository."""
+"""Caches: one bounded by weight, so that memory does not grow with the repository, and one per object."""
 
 from collections import OrderedDict
-from typing import Generic, TypeVar
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -35,3 +36,14 @@ class Cache(Generic[K, V]):
     def clear(self) -> None:
         self._entries.clear()
         self._weight = 0
+
+
+class cached_property(Generic[V]):
+    """Python 3.11's own holds a lock for all instances, which deadlocks if the function waits."""
+
+    def __init__(self, function: Callable[[Any], V]) -> None:
+        self._function = function
+
+    def __get__(self, instance: object, _: object = None) -> V:
+        value: V = vars(instance).setdefault(self._function.__name__, self._function(instance))
+        return value

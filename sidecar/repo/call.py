@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta, timezone, tzinfo
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, Generic, Literal
 from zoneinfo import ZoneInfo
 
@@ -12,6 +12,8 @@ from msgspec import Struct
 from sidecar.api.operation import Actor, Operation, P, R, Time
 from sidecar.api.settings import Settings
 from sidecar.api.times import parse_time
+from sidecar.repo.cache import cached_property
+from sidecar.repo.monitor import Monitor
 from sidecar.repo.snapshot import Snapshot
 from sidecar.repo.targets import Resolver, Target
 from sidecar.repo.worktree import Worktree
@@ -35,7 +37,9 @@ class Caller(Struct, kw_only=True):
 
 @dataclass(frozen=True)
 class Call:
+    monitor: Monitor
     worktree: Worktree
+    """As it was when the call began."""
     caller: Caller
     request_id: str = ""
     is_repeat: bool = False
@@ -48,7 +52,9 @@ class Call:
     @cached_property
     def actor(self) -> Actor:
         return (
-            Actor("agent", self.caller.agent) if self.caller.agent else Actor("person", self.worktree.person)
+            Actor("agent", self.caller.agent)
+            if self.caller.agent
+            else Actor("person", self.monitor.user_name.current())
         )
 
     @cached_property
@@ -64,7 +70,7 @@ class Call:
         return _zone(self.caller.environment.get("TZ"), self.caller.utc_offset)
 
     def resolver(self, code: Snapshot | None = None) -> Resolver:
-        return Resolver(code or self.code, self.worktree.place.root, self.caller.cwd)
+        return Resolver(self.worktree, code or self.code, self.caller.cwd)
 
     def path(self, raw: str) -> str:
         return self.resolver().path(raw)
@@ -80,10 +86,12 @@ class Call:
 class Handler(Generic[P, R]):
     operation: Operation[P, R]
     answer: Callable[[Call, P], R]
+    needs: Literal["few files", "all files", "history"] = "history"
+    """What must be up to date before it runs. One that needs less records history itself, if at all."""
 
 
 class Service:
-    """A part of the core. Every method is called with the repository's lock held."""
+    """A part of the core. Every method is called with the lock held: see `store/locks.py`."""
 
     def handlers(self) -> list[Handler[Any, Any]]:
         return []
@@ -94,7 +102,7 @@ class Service:
     def tick(self) -> None:
         """Runs five times a second, so it must cost next to nothing when there is nothing to do."""
 
-    def problems(self, worktree: Worktree) -> list[str]:
+    def problems(self, call: Call) -> list[str]:
         """What `sidecar status` should tell a person."""
         return []
 

@@ -5,8 +5,10 @@ import zlib
 from collections.abc import Iterable
 
 from sidecar.repo.cache import Cache
-from sidecar.repo.git.commands import Git, Objects
+from sidecar.repo.git.commands import Git
+from sidecar.repo.git.objects import Objects
 from sidecar.store.database import Database
+from sidecar.store.locks import in_turns
 from sidecar.text.encoding import decode
 
 _CACHED_CHARACTERS = 16_000_000
@@ -48,11 +50,12 @@ class Contents:
     def keep(self, versions: Iterable[tuple[str, str, str]], now: int) -> None:
         """Store versions, given as path, blob and text, so that they outlive the file on disk."""
         rows = []
-        for path, blob, text in versions:
+        for path, blob, text in in_turns(versions):
             data = zlib.compress(text.encode(), 1)
             for number, start in enumerate(range(0, len(data), _PART_BYTES)):
                 rows.append((_part(blob, number), path, now, data[start : start + _PART_BYTES]))
-        self._database.insert("texts", rows)
+        with self._database.transaction():
+            self._database.insert("texts", rows)
 
     def _kept(self, blob: str) -> bytes | None:
         stream, parts = zlib.decompressobj(), list[bytes]()
@@ -80,7 +83,8 @@ class Contents:
         wanted = "FROM texts WHERE (path = ? OR starts_with(path, ?)) AND kept_at < ?"
         values = (path, f"{path}/" if path else "", 2**62 if before is None else before)
         count: int = self._database.value(f"SELECT count(*) {wanted} AND NOT contains(blob, '.')", *values)
-        self._database.write(f"DELETE {wanted}", *values)
+        with self._database.transaction():
+            self._database.write(f"DELETE {wanted}", *values)
         return count
 
 

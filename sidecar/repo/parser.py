@@ -1,4 +1,4 @@
-"""The daemon's parser: `syntax.Reader` in a worker, with a cache in front."""
+"""The daemon's parser: `syntax.Reader` in worker processes, with a cache in front."""
 
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import msgspec
 
 from sidecar.repo.cache import Cache
-from sidecar.repo.workers import Worker, WorkerFailed
+from sidecar.repo.workers import BadInput, Pool
 from sidecar.syntax.model import Outline, Statement, Uses
 
 if TYPE_CHECKING:
     from sidecar.syntax.reader import Reader
 
 T = TypeVar("T")
-
 PARSE_SECONDS = 20
 _CACHED_BYTES = 4_000_000  # of encoded results, which take about six times that as objects
 
@@ -26,25 +25,22 @@ def process_reader() -> "Reader":
     return Reader()
 
 
-def _read(method: str, *arguments: object) -> bytes:
+def encoded_reading(method: str, *arguments: object) -> bytes:
     return msgspec.msgpack.encode(getattr(process_reader(), method)(*arguments))
 
 
 class IsolatedParser:
+    """A text that crashes or stalls its grammar has no symbols. Any other failure is raised, and not kept."""
+
     def __init__(self) -> None:
-        self.worker = Worker(__name__, "sidecar.syntax.reader")
+        self.pool = Pool(__name__, "sidecar.syntax.reader")
         self._results: Cache[tuple[object, ...], Any] = Cache(_CACHED_BYTES)
         self.skipped: dict[str, str] = {}
         """Why files that have a grammar were not parsed, the last time that each was tried."""
 
-    def warm_up(self) -> None:
-        self.worker.start()
-
     def outline(self, path: str, text: str) -> Outline:
-        try:
-            outline = self._ask(Outline, "outline", path, text)
-        except WorkerFailed as failure:
-            outline = unparsed_outline(path, text, str(failure))
+        found = self._ask(Outline, "outline", path, text)
+        outline = unparsed_outline(path, text, found) if isinstance(found, str) else found
         if outline.skipped:
             self.skipped[path] = outline.skipped
         else:
@@ -52,31 +48,25 @@ class IsolatedParser:
         return outline
 
     def statements(self, path: str, text: str, first_line: int, last_line: int) -> tuple[Statement, ...]:
-        try:
-            return self._ask(tuple[Statement, ...], "statements", path, text, first_line, last_line)
-        except WorkerFailed:
-            return ()
+        found = self._ask(tuple[Statement, ...], "statements", path, text, first_line, last_line)
+        return () if isinstance(found, str) else found
 
     def uses(self, path: str, text: str) -> Uses:
-        try:
-            return self._ask(Uses, "uses", path, text)
-        except WorkerFailed:
-            return Uses()
+        found = self._ask(Uses, "uses", path, text)
+        return Uses() if isinstance(found, str) else found
 
-    def _ask(self, kind: type[T], method: str, path: str, text: str, *more: int) -> T:
+    def _ask(self, kind: type[T], method: str, path: str, text: str, *more: int) -> T | str:
+        """The result, or what this text does to the parser."""
         key = (method, path, hash(text), len(text), *more)
-        result = self._results.get(key)
+        result: T | str | None = self._results.get(key)
         if result is None:
             try:
-                encoded = self.worker.run(PARSE_SECONDS, _read, method, path, text, *more)
-                result = self._results.put(
-                    key, msgspec.msgpack.decode(encoded, type=kind), len(encoded) + 100
-                )
-            except WorkerFailed as failure:
-                result = self._results.put(key, failure.with_traceback(None), 100)
-        if isinstance(result, WorkerFailed):
-            raise WorkerFailed(*result.args)
-        return result  # type: ignore[no-any-return]
+                encoded = self.pool.run(PARSE_SECONDS, encoded_reading, method, path, text, *more)
+                result, size = msgspec.msgpack.decode(encoded, type=kind), len(encoded)
+            except BadInput as failure:
+                result, size = str(failure), 0
+            self._results.put(key, result, size + 100)
+        return result
 
 
 def unparsed_outline(path: str, text: str, reason: str) -> Outline:

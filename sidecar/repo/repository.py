@@ -1,32 +1,30 @@
-"""What all worktrees of a repository share."""
+"""What all worktrees of a repository share: git, the store, the parser, caches and the lock."""
 
 import os
 import threading
-import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from sidecar.api.errors import SidecarError, not_found
+from sidecar.api.settings import Settings
 from sidecar.repo.cache import Cache
 from sidecar.repo.clock import Clock
 from sidecar.repo.contents import Contents
-from sidecar.repo.discovery import Home, Place, read_line, worktree_at
+from sidecar.repo.discovery import Home, Place
 from sidecar.repo.disk.listing import exclusion
 from sidecar.repo.events import Events
 from sidecar.repo.git.commands import Git
+from sidecar.repo.git.head import file_signature
+from sidecar.repo.names import NameIndex
 from sidecar.repo.parser import IsolatedParser
-from sidecar.repo.snapshot import Snapshot, Sources
-from sidecar.repo.worktree import Worktree
+from sidecar.repo.snapshot import LazyBlobs, Snapshot, Sources
 from sidecar.store.database import Database
+from sidecar.store.locks import Lock, in_turns
 
-_TURN_SECONDS = 0.1
+_STOP_SECONDS = 3
 _NEVER_A_PROJECT = "node_modules/\n__pycache__/\n.venv/\nvenv/\n.*_cache/\n.hg/\n.svn/\n.DS_Store\n"
 
 
 class Repository:
-    """One lock guards everything here and in the services. A call holds it from start to end."""
-
     def __init__(
         self,
         place: Place,
@@ -46,7 +44,7 @@ class Repository:
         self.lasting = lasting
         """False in a single run without a daemon, which neither watches nor records."""
         self.id = os.path.basename(place.root)
-        self.lock = threading.Condition(threading.Lock())
+        self.lock = Lock()
         self.events = Events()
         if not place.has_git:
             _make_empty_git(Path(place.git_dir))
@@ -54,90 +52,70 @@ class Repository:
         self.contents = Contents(self.git, database)
         self.parser = IsolatedParser()
         self.sources = Sources(self.contents, self.parser)
-        self.open_worktrees: dict[str, Worktree] = {}
+        self.names = NameIndex(self.parser.pool, self.store / "names")
+        self.report: Callable[[Exception], object] = lambda _: None
+        """Takes the failures of background work."""
+        self.is_closing = False
+        self.jobs: set[object] = set()
         self._commits: Cache[tuple[str, tuple[str, ...]], Snapshot] = Cache(60_000)
-
-    def worktree(self, root: str) -> Worktree:
-        worktree = self.open_worktrees.get(root)
-        place = worktree_at(root) if self.place.has_git else self.place
-        if place is None or place.store != self.place.store or not os.path.isdir(root):
-            raise not_found(
-                f"{root} is no longer a worktree of this repository.", "Call from one that exists."
-            )
-        if worktree is None or not worktree.is_at(place):
-            self.close_worktree(root)
-            worktree = self.open_worktrees[root] = Worktree(self, place)
-        return worktree
-
-    def worktrees(self, caller: Worktree) -> list[Worktree]:
-        """Every worktree that git knows, whether or not anyone has used Sidecar in it, refreshed."""
-        common = self.place.common_dir
-        linked = os.path.join(common, "worktrees", "")
-        git_dirs = [linked + name for name in sorted(os.listdir(linked))] if os.path.isdir(linked) else []
-        opened = {each.place.git_dir: each for each in self.open_worktrees.values()}
-        found = [caller]
-        for git_dir in (common, *git_dirs):
-            known = opened.get(git_dir)
-            if known is caller:
-                continue
-            if known and known.is_unchanged():
-                found.append(known)
-                continue
-            if git_dir != common:
-                root = os.path.join(git_dir, os.path.dirname(read_line(os.path.join(git_dir, "gitdir"))))
-            elif known or os.path.basename(common) == ".git":
-                root = known.place.root if known else os.path.dirname(common)
-            else:
-                continue
-            with suppress(SidecarError):  # another worktree's trouble is not the caller's
-                worktree = self.worktree(os.path.realpath(root))
-                worktree.refresh(thorough=worktree.disk.watcher.name != "portable")
-                found += [worktree] if worktree not in found else []
-        return found
-
-    def close_worktree(self, root: str) -> None:
-        if root in self.open_worktrees:
-            self.open_worktrees.pop(root).disk.watcher.close()
 
     def code_at(self, commit: str | None, exclude: tuple[str, ...]) -> Snapshot:
         if commit is None:
             return Snapshot(self.sources, {})
         code = self._commits.get((commit, exclude))
         if code is None:
-            is_excluded = exclusion(exclude)
-            blobs = {path: blob for path, blob in self.git.files(commit).items() if not is_excluded(path)}
+            is_excluded, files = exclusion(exclude), self.git.files(commit).items()
+            blobs = {path: blob for path, blob in in_turns(files) if not is_excluded(path)}
             code = self._commits.put((commit, exclude), Snapshot(self.sources, blobs), len(blobs) + 100)
         return code
 
-    def wait_until(self, done: Callable[[], object], seconds: float) -> bool:
-        """Let other calls run until `done`. Writes so far are committed first."""
-        with self.database.outside_transaction():
-            return bool(self.lock.wait_for(done, max(0.0, min(seconds, 3600))))
+    def lazy_code_at(self, commit: str | None, settings: Settings) -> Snapshot:
+        """For reading a few files of a commit that is known to exist."""
+        exclude, objects = settings.history.exclude, self.contents.objects
+        blobs = LazyBlobs(
+            lambda path: None if exclusion(exclude)(path) else objects.blob_at(commit, path),
+            lambda: self.code_at(commit, exclude).blobs,
+        )
+        return self._commits.get((commit or "", exclude)) or Snapshot(self.sources, blobs)
 
-    @contextmanager
-    def unlocked(self) -> Iterator[None]:
-        """For slow work that touches nothing shared. Writes so far are committed first."""
-        with self.database.outside_transaction():
-            self.lock.release()
-            try:
-                yield
-            finally:
-                self.lock.acquire()
+    def fetch_stamp(self) -> object:
+        """Differs once the clone may have gained or lost commits and blobs other than by a move of HEAD."""
+        names = ("objects/pack", "shallow", "FETCH_HEAD")
+        return tuple(file_signature(os.path.join(self.place.common_dir, name)) for name in names)
 
-    def in_turns(self, paths: Iterable[str]) -> Iterator[str]:
-        """For a read of very many files: other calls run between two of them now and then."""
-        began = time.monotonic()
-        for path in paths:
-            if time.monotonic() - began > _TURN_SECONDS:
-                with self.unlocked():
-                    time.sleep(0.001)  # or this thread would have the lock back before another wakes
-                began = time.monotonic()
-            yield path
+    def unless_disk_is_full(self, record: Callable[[], object]) -> None:
+        """Notes can be read on a full disk. The writes that are not recorded now will be later."""
+        from duckdb import TransactionException
+
+        try:
+            record()
+        except TransactionException as error:
+            self.report(error)
+
+    def in_background(self, name: object, work: Callable[[], object]) -> None:
+        """Run `work` in a thread that holds the lock, unless work of that name is still running."""
+
+        def run() -> None:
+            with self.lock:
+                try:
+                    if not self.is_closing:
+                        work()
+                except Exception as error:
+                    if not self.is_closing:
+                        self.report(error)
+                finally:
+                    self.jobs.discard(name)
+                    self.lock.notify()
+
+        if name not in self.jobs and self.lasting and not self.is_closing:
+            self.jobs.add(name)
+            threading.Thread(target=run, daemon=True).start()
 
     def close(self) -> None:
-        for root in list(self.open_worktrees):
-            self.close_worktree(root)
-        self.parser.worker.close()
+        self.is_closing = True
+        self.parser.pool.close()
+        self.lock.notify()
+        self.lock.wait_until(lambda: not self.jobs, _STOP_SECONDS)
         self.contents.objects.close()
         self.database.close()
 

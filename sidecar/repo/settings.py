@@ -21,7 +21,15 @@ _GUARDED = {("mcp", "allow_scan_sessions"): True, ("memory", "review"): False}
 
 
 class SettingsFiles:
-    def __init__(self, user_file: Path, root: Path | None, is_tracked: Callable[[str], bool]) -> None:
+    def __init__(
+        self,
+        user_file: Path,
+        root: Path | None,
+        is_tracked: Callable[[str], bool],
+        left_out: Callable[[str], bytes | None] = lambda _: None,
+    ) -> None:
+        """`left_out` reads a file that a sparse checkout leaves out."""
+        self._left_out = left_out
         self.user_file = user_file
         self._root = root
         self._files = [user_file, *([root / REPOSITORY_SETTINGS] if root else [])]
@@ -42,7 +50,7 @@ class SettingsFiles:
 
     def _read(self, path: Path) -> bytes | None:
         if not os.path.isfile(path):
-            return None
+            return None if path == self.user_file else self._left_out(REPOSITORY_SETTINGS)
         if path != self.user_file and os.path.realpath(path) != str(path):
             return None  # a link could lead out of the repository
         with open(path, "rb") as file:

@@ -2,24 +2,24 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
 
 from sidecar.api.errors import SidecarError, invalid, not_found, quoted
 from sidecar.repo.discovery import native_path
+from sidecar.repo.names import Definition, definitions_in
 from sidecar.repo.paths import worktree_path
 from sidecar.repo.snapshot import Snapshot
-from sidecar.syntax.ids import SymbolId, symbol_id
+from sidecar.repo.worktree import Worktree
+from sidecar.syntax.ids import ROOT_FOLDER, SymbolId, name_parts, symbol_id
 from sidecar.syntax.language.settings import language_of
-from sidecar.syntax.model import Located
 
 _MAX_CANDIDATES = 20
 _MAX_NEAR = 5
-_NEAR_SEARCH_CHARACTERS = 8_000_000
-_SUFFIX = re.compile(r"\(.*\)|\[[^\]]*\]|<[^>]*>|[#@][^.]*")
+_MAX_NEAR_NAMES = 3
+_PLAIN_EXTENSIONS = re.compile(r"\.(?:txt|toml|json|ya?ml|cfg|ini|html|css|rst|sql|xml)$", re.I)
 
 
 class Target(Struct, frozen=True):
@@ -28,23 +28,44 @@ class Target(Struct, frozen=True):
     """Empty for the root folder."""
     key: str = ""
     exists: bool = True
+    lookalikes: tuple[str, ...] = ()
+    """Symbols whose ids only seem to lie inside it, as the heading `v1.2` does beside `v1`."""
+
+    @classmethod
+    def of(cls, symbol: str, code: Snapshot | None = None, *, exists: bool = True) -> "Target":
+        """From an id. Without `code`, no lookalikes are known."""
+        own = SymbolId.parse(symbol)
+        if own.is_folder:
+            return cls("folder", "" if symbol == ROOT_FOLDER else symbol[:-1], exists=exists)
+        outline = code.outline(own.path) if code and own.key else None
+        symbols = outline.symbols if outline else {}
+        longer = (SymbolId(own.path, key) for key in symbols if key.startswith(f"{own.key}."))
+        lookalikes = tuple(str(each) for each in longer if own not in each.parents(symbols))
+        return cls("symbol" if own.key else "file", own.path, own.key, exists, lookalikes)
 
     @property
     def id(self) -> str:
         return symbol_id(self.path, self.key) or "."
 
+    @property
+    def prefix(self) -> str:
+        """How the ids of what lies inside it begin."""
+        if self.kind == "folder":
+            return f"{self.path}/" if self.path else ""
+        return self.id + ("." if self.key else "::")
+
     def holds(self, symbol: str) -> bool:
         """Whether the symbol or file with this id is the target or lies inside it."""
-        if self.kind == "folder":
-            return not self.path or symbol.startswith(f"{self.path}/")
-        return symbol == self.id or symbol.startswith(self.id + ("." if self.key else "::"))
+        is_own = symbol == self.id and self.kind != "folder"
+        return is_own or (symbol.startswith(self.prefix) and symbol not in self.lookalikes)
 
 
 class Resolver:
-    def __init__(self, code: Snapshot, root: str, cwd: str) -> None:
+    def __init__(self, worktree: Worktree, code: Snapshot, cwd: str | None = None) -> None:
         self._code = code
-        self._root = root
-        self._cwd = cwd
+        self._names = worktree.repository.names
+        self._root = worktree.place.root
+        self._cwd = cwd or self._root
 
     def path(self, raw: str) -> str:
         return worktree_path(raw, self._root, self._cwd)
@@ -61,7 +82,7 @@ class Resolver:
         text = raw.strip()
         head, key = SymbolId.parse(text)
         if head in self._code.blobs and (self._code.find(text) if key else text == head):  # an id, as it is
-            return Target("symbol" if key else "file", head, key)
+            return Target.of(text, self._code)
         whole = self._existing(self.path(text))
         if whole:
             return whole
@@ -72,7 +93,7 @@ class Resolver:
         matches = self._in_file(file, key) if file else self._anywhere(text)
         matches = _without_announcements(matches)
         if len(matches) == 1:
-            return Target("symbol", matches[0].path, matches[0].symbol.key)
+            return Target.of(matches[0].id, self._code)
         if matches:
             raise _ambiguous(raw, [match.id for match in matches])
         if not key and (file := self._file(text)):
@@ -80,7 +101,9 @@ class Resolver:
         if missing_ok and (file or _is_path_like(head)):
             path = file or self.path(at_line[1] if at_line and not key else head)
             is_file = "." in os.path.basename(path) and not native_path(head).endswith("/")
-            return Target("symbol" if key else "file" if is_file else "folder", path, key, exists=False)
+            if key:
+                return Target.of(symbol_id(path, key), self._code, exists=False)
+            return Target("file" if is_file else "folder", path, exists=False)
         return None
 
     def named(self, text: str) -> list[str]:
@@ -90,7 +113,7 @@ class Resolver:
 
     def _existing(self, path: str) -> Target | None:
         absolute = os.path.join(self._root, path)
-        if path in self._code.blobs or os.path.isfile(absolute):
+        if os.path.isfile(absolute) or (not os.path.isdir(absolute) and path in self._code.blobs):
             return Target("file", path)
         return Target("folder", path) if os.path.isdir(absolute) else None
 
@@ -114,35 +137,28 @@ class Resolver:
         last = (self._code.text(path) or "").removesuffix("\n").count("\n") + 1
         if outline is None or not 1 <= line <= last:
             raise not_found(f"{path} has no line {line}.", f"Its lines run from 1 to {last}.")
-        key = outline.at_line(line).key
-        return Target("symbol" if key else "file", path, key)
+        return Target.of(symbol_id(path, outline.at_line(line).key), self._code)
 
-    def _symbols(self, paths: Iterable[str]) -> Iterator[Located]:
-        for path in paths:
-            outline = self._code.outline(path)
-            yield from (Located(path, s) for s in outline.symbols.values() if s.key) if outline else ()
+    def _defined_in(self, path: str) -> list[Definition]:
+        outline = self._code.outline(path)
+        return definitions_in(path, outline) if outline else []
 
-    def _in_file(self, path: str, key: str) -> list[Located]:
-        exact = self._code.find(symbol_id(path, key))
-        if exact:
-            return [exact]
-        symbols = list(self._symbols([path]))
-        whole = [
-            found
-            for found in symbols
-            if _parts(found.symbol.qualified, keep_suffix=True) == _parts(key, keep_suffix=True)
-        ]
-        return whole or [found for found in symbols if _ends_with(found, key, with_module=False)]
+    def _in_file(self, path: str, key: str) -> list[Definition]:
+        defined = self._defined_in(path)
+        return (
+            [each for each in defined if each.key == key]
+            or [each for each in defined if name_parts(each.qualified) == name_parts(key)]
+            or [each for each in defined if _ends_with(each, key, with_module=False)]
+        )
 
-    def _anywhere(self, text: str) -> list[Located]:
-        name = _parts(text)[-1]
+    def _anywhere(self, text: str) -> list[Definition]:
+        name = name_parts(text, bare=True)[-1]
         if not name:
             return []
-        word = max(re.findall(r"\w+", name), key=len, default=name)
-        symbols = self._symbols(self._code.mentioning(word))
-        matches = list(islice((s for s in symbols if _ends_with(s, text, with_module=True)), _MAX_CANDIDATES))
+        defined = self._names.containing(self._code, max(re.findall(r"\w+", name), key=len, default=name))
+        matches = sorted(each for each in defined if _ends_with(each, text, with_module=True))
         # A heading that is named after a function does not make the function ambiguous.
-        return [match for match in matches if match.symbol.kind != "section"] or matches
+        return ([match for match in matches if match.kind != "section"] or matches)[:_MAX_CANDIDATES]
 
     def _missing(self, raw: str) -> SidecarError:
         head, key = SymbolId.parse(raw.strip())
@@ -151,85 +167,59 @@ class Resolver:
             return invalid(
                 f"{file} has no symbols: it is ignored, excluded, binary or too large.", "Name the file."
             )
+        name = name_parts(key if file else raw.strip(), bare=True)[-1]
         if file:
-            keys = {found.symbol.key: found for found in self._symbols([file])}
-            by_name = _nearest(_parts(key)[-1], {found.symbol.name for found in keys.values()})
-            near = [found.id for name in by_name for found in keys.values() if found.symbol.name == name]
+            keys = {each.key: each for each in self._defined_in(file)}
+            by_name = _nearest(name, {each.name for each in keys.values()})
+            near = [each.id for word in by_name for each in keys.values() if each.name == word]
             near += [keys[known].id for known in _nearest(key, keys)]
         elif _is_path_like(head):
             near = _nearest(self.path(head), self._code.blobs)
         else:
-            near = self._near_symbols(_parts(raw.strip())[-1])
+            near = self._near_symbols(name, raw.strip())
         near = list(dict.fromkeys(near))[:_MAX_NEAR]
         hint = f"Did you mean {', '.join(near)}?" if near else "list_symbols shows the names in a file."
         return not_found(f"No symbol, file or folder is named {quoted(raw)}.", hint, near=near)
 
-    def _near_symbols(self, name: str) -> list[str]:
-        """Find near words first, so that only the files that hold one are parsed."""
-        words: set[str] = set()
-        budget = _NEAR_SEARCH_CHARACTERS
-        for path in filter(language_of, self._code.blobs):
-            text = self._code.text(path) or ""
-            words.update(re.findall(r"\w{3,}", text))
-            if (budget := budget - len(text)) < 0:
-                break
-        return [
-            found.id
-            for word in _nearest(name, words)
-            for found in self._symbols(islice(self._code.mentioning(word), 30))
-            if found.symbol.name == word
-        ]
+    def _near_symbols(self, name: str, typed: str) -> list[str]:
+        """Of the symbols with a near name, those whose whole key is nearest to what was typed."""
+        found: dict[str, list[str]] = {}
+        for word in _nearest(name, self._names.names(self._code))[:_MAX_NEAR_NAMES]:
+            for each in self._names.containing(self._code, word):
+                if each.name == word:
+                    found.setdefault(each.qualified, []).append(each.id)
+        return [symbol for key in (*_nearest(typed, found), *found) for symbol in sorted(found[key])]
 
 
-def _without_announcements(matches: list[Located]) -> list[Located]:
+def _without_announcements(matches: list[Definition]) -> list[Definition]:
     """A name means the code that runs, rather than its overload stubs or its prototype."""
-    defined = [match for match in matches if match.symbol.role not in ("overload", "declaration")]
-    names = {match.symbol.qualified for match in defined}
-    return [match for match in matches if match in defined or match.symbol.qualified not in names]
+    defined = [match for match in matches if match.role not in ("overload", "declaration")]
+    names = {match.qualified for match in defined}
+    return [match for match in matches if match in defined or match.qualified not in names]
 
 
-def _parts(name: str, *, keep_suffix: bool = False) -> list[str]:
-    return re.split(r"::|[./\\]", name if keep_suffix else _SUFFIX.sub("", name))
-
-
-def _ends_with(found: Located, tail: str, *, with_module: bool) -> bool:
-    key = found.symbol.key
-    if tail in (key, found.symbol.name) or key.endswith(f".{tail}"):
+def _ends_with(found: Definition, tail: str, *, with_module: bool) -> bool:
+    """`verify`, `Session.verify` and, with the module, `auth.Session.verify` all fit one method."""
+    if tail in (found.key, found.name) or found.key.endswith(f".{tail}"):
         return True
-    wanted = _parts(tail, keep_suffix=True)
+    wanted, language = name_parts(tail), language_of(found.path)
     module = os.path.splitext(found.path)[0].split("/") if with_module else []
     # `pkg.name` also means what the package's entry file defines.
-    modules = (module, module[:-1]) if module[-1:] in (["__init__"], ["index"], ["mod"]) else (module,)
-    keys = (_parts(found.symbol.qualified, keep_suffix=True), _parts(key, keep_suffix=True))
+    is_entry = module and language and module[-1] in language.modules.index
+    modules = (module, module[:-1]) if is_entry else (module,)
+    keys = (name_parts(found.qualified), name_parts(found.key))
     return any([*start, *end][-len(wanted) :] == wanted for start in modules for end in keys)
 
 
 def _is_path_like(text: str) -> bool:
     path = native_path(text)
-    extension = os.path.splitext(path)[1].lower()
-    return "/" in path or path.startswith(".") or bool(language_of(path)) or extension in _PLAIN_EXTENSIONS
-
-
-_PLAIN_EXTENSIONS = {
-    ".txt",
-    ".toml",
-    ".json",
-    ".yaml",
-    ".yml",
-    ".cfg",
-    ".ini",
-    ".html",
-    ".css",
-    ".rst",
-    ".sql",
-    ".xml",
-}
+    return "/" in path or path.startswith(".") or bool(language_of(path) or _PLAIN_EXTENSIONS.search(path))
 
 
 def _nearest(name: str, names: Iterable[str]) -> list[str]:
     from rapidfuzz import fuzz, process
 
-    found = process.extract(name, list(names), scorer=fuzz.ratio, processor=str.lower, score_cutoff=65)
+    found = process.extract(name, sorted(names), scorer=fuzz.ratio, processor=str.lower, score_cutoff=65)
     return [match[0] for match in found]
 
 

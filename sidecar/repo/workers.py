@@ -1,14 +1,19 @@
-"""Parsing in another process, so that a grammar that crashes or stalls costs one file."""
+"""Work in other processes, so that a grammar that crashes or stalls costs one file, and holds up nobody."""
 
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from queue import Empty, LifoQueue
 from typing import Any, Literal, TypeVar
+
+from sidecar.api.errors import SidecarError
+from sidecar.store.locks import unlocked
 
 T = TypeVar("T")
 Priority = Literal["normal", "low", "idle"]
@@ -16,8 +21,15 @@ Priority = Literal["normal", "low", "idle"]
 _IDLE_SLOWNESS = 10  # on a busy machine it gets little time, which is not the file's fault
 
 
-class WorkerFailed(Exception):
-    """The worker crashed, ran past its deadline or raised."""
+_TRIES = 3
+_MOST_IN_POOL = 4
+_QUEUE_SECONDS = 0.1  # about what starting another worker takes
+_SPARE_SECONDS = 30
+_KILLED = (-signal.SIGTERM, -getattr(signal, "SIGKILL", signal.SIGTERM))
+
+
+class BadInput(Exception):
+    """The function raised, or crashed or stalled two workers. The same arguments would do so again."""
 
 
 class Worker:
@@ -31,10 +43,11 @@ class Worker:
         self._deadline: float | None = None
         self._patience = 0.0
         self._progress: Callable[[], object] = bool
+        self._is_closed = False
 
     def start(self) -> "subprocess.Popen[bytes]":
         if self._process is None or self._process.poll() is not None:
-            self.close()
+            self.end()
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__, *self._arguments],
                 stdin=subprocess.PIPE,
@@ -51,30 +64,45 @@ class Worker:
         progress: Callable[[], object] = bool,
     ) -> T:
         """The worker is given `seconds`, and as many again whenever `progress` answers differently."""
-        process, seconds = self.start(), seconds * self._slowness
-        self._patience, self._progress = seconds, progress
-        assert process.stdin and process.stdout
-        self._deadline = time.monotonic() + seconds
-        try:
-            pickle.dump((function, arguments), process.stdin, pickle.HIGHEST_PROTOCOL)
-            process.stdin.flush()
-            failure, result = pickle.load(process.stdout)
-        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
-            stalled = time.monotonic() >= self._deadline
-            self.close()
-            raise WorkerFailed("the parser stalled" if stalled else "the parser crashed") from None
-        finally:
-            self._deadline = None
-        if failure:
-            raise WorkerFailed(failure)
-        return result  # type: ignore[no-any-return]
-
-    def kill(self) -> None:
-        """For another thread than the one in `run`."""
-        if process := self._process:
-            process.kill()
+        self._patience, self._progress = seconds * self._slowness, progress
+        strikes = 0
+        with unlocked():
+            for _ in range(_TRIES):
+                if self._is_closed:
+                    break
+                process = self.start()
+                assert process.stdin and process.stdout
+                self._deadline = deadline = time.monotonic() + self._patience
+                try:
+                    pickle.dump((function, arguments), process.stdin, pickle.HIGHEST_PROTOCOL)
+                    process.stdin.flush()
+                    failure, result = pickle.load(process.stdout)
+                except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+                    has_stalled = time.monotonic() >= deadline
+                    self.end()
+                    # One that was killed from outside, for want of memory say, tells nothing of the input.
+                    strikes += has_stalled or process.returncode not in _KILLED
+                    if strikes < 2:
+                        continue
+                    failure = "the parser stalled" if has_stalled else "the parser crashed"
+                finally:
+                    self._deadline = None
+                if failure:
+                    raise BadInput(failure)
+                return result  # type: ignore[no-any-return]
+        hint = "Check that the machine has memory to spare, and try again."
+        raise SidecarError("UNAVAILABLE", "Sidecar's worker process keeps being ended.", hint)
 
     def close(self) -> None:
+        """For good. Another thread may be in `run`."""
+        self._is_closed = True
+        if self._deadline is None:
+            self.end()
+        elif process := self._process:
+            process.kill()
+
+    def end(self) -> None:
+        """Until the next `run`."""
         process, self._process = self._process, None
         if process:
             process.kill()
@@ -96,6 +124,45 @@ class Worker:
                 seen, moved_at = progress, time.monotonic()
             if time.monotonic() >= max(deadline, moved_at + self._patience):
                 process.kill()
+
+
+class Pool:
+    """One worker, and more only while it is so busy that a caller would wait."""
+
+    def __init__(self, *preloaded: str) -> None:
+        self._workers = [Worker(*preloaded) for _ in range(_MOST_IN_POOL)]
+        self._running: LifoQueue[Worker] = LifoQueue()
+        self._running.put(self._workers[0])
+        self._spares = self._workers[1:]
+        self._crowded_at = 0.0
+
+    def warm_up(self) -> None:
+        self._workers[0].start()
+
+    def run(self, seconds: float, function: Callable[..., T], *arguments: Any) -> T:
+        with unlocked():
+            worker = None
+            while worker is None:
+                try:
+                    worker = self._running.get(timeout=_QUEUE_SECONDS)
+                except Empty:
+                    self._crowded_at = time.monotonic()
+                    with suppress(IndexError):
+                        worker = self._spares.pop()
+            try:
+                return worker.run(seconds, function, *arguments)
+            finally:
+                self._running.put(worker)
+
+    def shrink(self) -> None:
+        if len(self._spares) < _MOST_IN_POOL - 1 and time.monotonic() - self._crowded_at > _SPARE_SECONDS:
+            with suppress(Empty):
+                (worker := self._running.get_nowait()).end()
+                self._spares.append(worker)
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.close()
 
 
 def _serve(priority: str, *preloaded: str) -> None:

@@ -1,10 +1,17 @@
-"""The one connection. Callers hold the repository's lock, so there is one writer."""
+"""The one connection to DuckDB.
 
+A statement or a transaction has the connection to itself, and runs without the repository's lock, so a call
+that needs no database never waits for one that does.
+"""
+
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+
+from sidecar.store.locks import Mutex, unlocked
 
 if TYPE_CHECKING:  # parse workers import this module, and have no use for DuckDB
     import duckdb
@@ -17,13 +24,17 @@ _MAX_BOUND_CHARACTERS = 4_000_000  # parsing JSON takes many times its size, out
 class Database:
     def __init__(self, connection: "duckdb.DuckDBPyConnection") -> None:
         self._connection = connection
-        self._depth = 0
+        self._in_use = Mutex()
+        self._call = threading.local()
+        self._is_open = False
+        """Whether the holder of `_in_use` is in a transaction."""
         self._begun = False
         self._undo: list[Callable[[], None]] = []
         self._column_types: dict[str, list[str]] = {}
 
     def rows(self, sql: str, *values: object) -> list[Row]:
-        return self._connection.execute(sql, values or None).fetchall()
+        with self._in_use, unlocked():
+            return self._connection.execute(sql, values or None).fetchall()
 
     def value(self, sql: str, *values: object) -> Any:
         """The first column of the first row, or None."""
@@ -31,8 +42,10 @@ class Database:
         return rows[0][0] if rows else None
 
     def write(self, sql: str, *values: object) -> list[Row]:
-        if self._depth and not self._begun:
-            self._connection.execute("BEGIN")
+        if getattr(self._call, "is_running", False):
+            self.begin()
+        if self._is_mine and not self._begun:
+            self.rows("BEGIN")
             self._begun = True
         return self.rows(sql, *values)
 
@@ -55,60 +68,75 @@ class Database:
         self.write(f"INSERT INTO {table} SELECT {select}", *columns)
 
     @property
+    def _is_mine(self) -> bool:
+        return self._is_open and self._in_use.is_mine
+
+    @property
     def has_writes(self) -> bool:
-        return self._begun
+        return self._is_mine and self._begun
+
+    def begin(self) -> None:
+        """Keep other writers out from here to the end of the call or the `transaction`."""
+        if not self._is_mine:
+            self._in_use.__enter__()
+            self._is_open = True
+
+    @contextmanager
+    def call(self) -> Iterator[None]:
+        """Around a handler. From its first write to its end is one transaction, so it should write last."""
+        self._call.is_running = True
+        try:
+            with self._ending():
+                yield
+        finally:
+            self._call.is_running = False
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Joins one that is open. It begins with the first write, so an empty one is free."""
-        self._depth += 1
-        try:
+        """For writes that stand whatever becomes of the call. It joins a transaction that is open."""
+        with nullcontext() if self._is_mine else self._ending():
+            self.begin()
             yield
-            if self._depth == 1:
-                self.commit()
-        except BaseException:
-            if self._depth == 1:
-                self._roll_back()
-            raise
-        finally:
-            self._depth -= 1
 
     def on_rollback(self, undo: Callable[[], None]) -> None:
         """Run `undo` if the open transaction fails, to mend what is held in memory."""
-        if self._depth:
-            self._undo.append(undo)
+        assert self._is_mine
+        self._undo.append(undo)
 
     @contextmanager
-    def outside_transaction(self) -> Iterator[None]:
-        """Commit the writes so far, so that other threads may use the connection."""
-        self.commit()
-        depth, self._depth = self._depth, 0
+    def _ending(self) -> Iterator[None]:
         try:
             yield
+            if self.has_writes:
+                self.rows("COMMIT")
+        except BaseException:
+            if self.has_writes:
+                with suppress(Exception):  # a failed commit has already ended the transaction
+                    self.rows("ROLLBACK")
+            while self._is_mine and self._undo:
+                self._undo.pop()()
+            raise
         finally:
-            self._depth = depth
+            if self._is_mine:
+                self._is_open = self._begun = False
+                self._undo.clear()
+                self._in_use.__exit__()
 
-    def commit(self) -> None:
-        if self._begun:
-            self._connection.execute("COMMIT")
-            self._begun = False
-        self._undo.clear()
-
-    def _roll_back(self) -> None:
-        if self._begun:
-            self._begun = False
-            with suppress(Exception):  # a failed commit has already ended the transaction
-                self._connection.execute("ROLLBACK")
-        while self._undo:
-            self._undo.pop()()
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """For several statements that are no transaction, and between which no other may run."""
+        with self._in_use:
+            yield
 
     def reconnect(self, connect: "Callable[[], duckdb.DuckDBPyConnection]") -> None:
         """`connect` runs while the file is closed. Temporary tables are lost."""
-        self._connection.close()
-        self._connection = connect()
+        with self._in_use, unlocked():
+            self._connection.close()
+            self._connection = connect()
 
     def close(self) -> None:
-        self._connection.close()
+        with self._in_use:
+            self._connection.close()
 
 
 def _unpacked(kind: str) -> str:

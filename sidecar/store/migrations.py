@@ -72,6 +72,11 @@ MIGRATIONS: dict[str, str] = {
         CREATE TABLE hook_told (conversation VARCHAR, subject VARCHAR, told_at BIGINT);
         CREATE TABLE hook_looks (host VARCHAR, worktree VARCHAR, until VARCHAR);
     """,
+    "gaps": """
+        -- What an episode's changes leave out: a `path` whose `blob` the clone lacked, files that matched the
+        -- patterns in `excluded` (as JSON), or with neither, the whole commit.
+        CREATE TABLE gaps (episode INTEGER, path VARCHAR, blob VARCHAR, excluded VARCHAR);
+    """,
 }
 
 SCHEMA_VERSION = len(MIGRATIONS)

@@ -63,12 +63,12 @@ def rewrite_database(store: Path, database: Database) -> None:
     path, copy = store / DATABASE_FILE, store / _COPY_FILE
     for leftover in store.glob(f"{_COPY_FILE}*"):
         leftover.unlink()
-    database.write("CHECKPOINT")
-    database.write("ATTACH '{}' AS rewritten".format(str(copy).replace("'", "''")))
+    database.rows("CHECKPOINT")
+    database.rows("ATTACH '{}' AS rewritten".format(str(copy).replace("'", "''")))
     try:
-        database.write("COPY FROM DATABASE sidecar TO rewritten; CHECKPOINT rewritten")
+        database.rows("COPY FROM DATABASE sidecar TO rewritten; CHECKPOINT rewritten")
     finally:
-        database.write("DETACH rewritten")
+        database.rows("DETACH rewritten")
 
     def swap() -> duckdb.DuckDBPyConnection:
         copy.replace(path)

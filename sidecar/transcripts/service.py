@@ -17,6 +17,7 @@ from sidecar.repo.repository import Repository
 from sidecar.repo.settings import REPOSITORY_SETTINGS
 from sidecar.repo.snapshot import Snapshot
 from sidecar.store.database import STRINGS, among, as_json
+from sidecar.store.locks import unlocked
 from sidecar.syntax.ids import symbol_id
 from sidecar.text.secrets import redact
 from sidecar.transcripts.cursor import Cursor
@@ -43,21 +44,22 @@ class Transcripts(Service):
         if not call.settings.mcp.allow_scan_sessions:
             raise self._refusal(call)
         # Two scans at once would read from the same cursors, and both return each turn.
-        if not self._repository.wait_until(lambda: not self._is_scanning, _PATIENCE_SECONDS):
+        if not self._repository.lock.wait_until(lambda: not self._is_scanning, _PATIENCE_SECONDS):
             raise SidecarError("UNAVAILABLE", "Another scan is still running.", "Try again later.")
         self._is_scanning = True
         try:
             steps, more = self._read(call, params)
             spoken = [step.turn for step in steps if step.turn]
-            with self._repository.unlocked():
+            with unlocked():
                 texts = [redact(turn.text) for turn in spoken]
+            turns = [_as_turn(turn, text, call.code) for turn, text in zip(spoken, texts, strict=True)]
+            if not params.peek:
+                self._advance(steps)
         finally:
             self._is_scanning = False
-        if not params.peek:
-            self._advance(steps)
         ours = [step for step in steps if step.is_ours]
         return Scan(
-            turns=[_as_turn(turn, text, call.code) for turn, text in zip(spoken, texts, strict=True)],
+            turns=turns,
             sessions_scanned=len({step.log for step in ours}),
             turns_returned=len(spoken),
             cursor_advanced=bool(ours) and not params.peek,
@@ -89,7 +91,7 @@ class Transcripts(Service):
         steps = read_logs(call.caller.environment, cursors, lru_cache(1024)(self._root_of))
         taken: set[int] = set()
         while True:
-            with self._repository.unlocked():
+            with unlocked():
                 batch = list(islice(steps, _BATCH))
             if not batch:
                 return
@@ -122,7 +124,7 @@ class Transcripts(Service):
 
     def _refusal(self, call: Call) -> SidecarError:
         message = "Scanning agents' transcripts is off."
-        if "mcp.allow_scan_sessions" in call.worktree.settings_files.overruled:
+        if "mcp.allow_scan_sessions" in call.monitor.settings_files.overruled:
             message += f" {REPOSITORY_SETTINGS} cannot turn it on, because git tracks that file."
         settings = self._repository.user_settings
         hint = f"The user can set `allow_scan_sessions = true` under `[mcp]` in {settings}."

@@ -13,7 +13,7 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from sidecar.repo.disk.scanner import watcher
+from sidecar.repo.disk import watcher
 from tests.daemon.helpers import FILES, pid
 from tests.history.helpers import Reader
 from tests.support.sandbox import SIDECAR
@@ -117,7 +117,7 @@ def test_at_the_watch_limit_it_scans_and_says_so(core, monkeypatch):
         ctypes.set_errno(errno.ENOSPC)
         return -1
 
-    inotify = core.core(repo.place).repository.open_worktrees[str(repo.root)].disk.watcher
+    inotify = core.core(repo.place).monitors.by_root[str(repo.root)].scanner.watcher
     assert isinstance(inotify, watcher.Watcher)
     monkeypatch.setattr(inotify._libc, "inotify_add_watch", no_room)
     for value in (1, 2):

@@ -230,7 +230,7 @@ def test_indexing_that_resumes_before_any_call_leaves_out_what_is_excluded(core,
     repo.tick()
     resumed = core.core(repo.place)
     with resumed.repository.lock:
-        assert resumed.repository.wait_until(lambda: not resumed.is_busy(), 60)
+        assert resumed.repository.lock.wait_until(lambda: not resumed.is_busy(), 60)
     assert [episode["touched_files"] for episode in Reader(repo, since=0).read()] == [[], [], []]
 
 

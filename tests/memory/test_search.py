@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from sidecar.memory.search.ranking import embedding
+from sidecar.memory.search import embedding
 from tests.memory.support import FILES, found, ids, propose, store
 
 

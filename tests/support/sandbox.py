@@ -166,7 +166,11 @@ class Repo:
 
     def tick(self):
         """One round of the background work that a daemon does by itself."""
-        self.sandbox.core(self.place).tick()
+        core = self.sandbox.core(self.place)
+        core.tick()
+        lock, jobs = core.repository.lock, core.repository.jobs
+        with lock:  # indexing goes on, and has `index` to wait for it
+            assert lock.wait_until(lambda: all(isinstance(j, tuple) and j[0] == "index" for j in jobs), 120)
 
     def stop(self):
         self.sandbox.stop(self.place.store)

@@ -12,10 +12,11 @@ from sidecar.fleet.conflicts.references import References
 from sidecar.fleet.conflicts.text_merge import colliding_lines
 from sidecar.fleet.work.claims import Changes, Side
 from sidecar.fleet.work.model import MOST_FILES, Claim
-from sidecar.repo.cache import Cache
+from sidecar.history.follow import Follower
 from sidecar.repo.snapshot import Snapshot, differing_paths
 from sidecar.repo.worktree import Worktree
-from sidecar.syntax.ids import path_of, symbol_id
+from sidecar.syntax.ids import symbol_id
+from sidecar.syntax.language.settings import language_of
 from sidecar.syntax.model import FILE_KEY, ChangeKind
 
 _MOST_FILES_PER_WORKTREE = 60
@@ -23,25 +24,16 @@ _MOST_FILES_PER_WORKTREE = 60
 _Changed = tuple[list[str], Side | None]
 """The files that differ from a commit and, unless they are many, the changes in them."""
 
-_Memo = WeakKeyDictionary[Worktree, tuple[object, dict[str | None, _Changed]]]
-"""For a worktree's present state alone, by commit. A side holds a whole version of the code."""
+_Memo = WeakKeyDictionary[Snapshot, dict[str | None, tuple[list[str], dict[str, Claim] | None]]]
+"""The same by commit, for as long as a snapshot is in use."""
 
 
 class Branches:
-    def __init__(self, changes: Changes, references: References) -> None:
+    def __init__(self, changes: Changes, references: References, follower: Follower) -> None:
         self._changes = changes
         self._references = references
-        self._bases: Cache[tuple[str, str], str] = Cache(2000)
-        self._on_disk: _Memo = WeakKeyDictionary()
-        self._committed: _Memo = WeakKeyDictionary()
-
-    def _merge_base(self, worktree: Worktree, one: str | None, other: str | None) -> str | None:
-        if one == other or one is None or other is None:
-            return one and other
-        base = self._bases.get((one, other))
-        if base is None:
-            base = self._bases.put((one, other), worktree.git.merge_base(one, other) or "")
-        return base or None
+        self._follower = follower
+        self._memo: _Memo = WeakKeyDictionary()
 
     def compare(self, base: Snapshot, ours: Snapshot, theirs: Snapshot) -> list[Overlap]:
         agreed = {path for path, blob in ours.blobs.items() if theirs.blobs.get(path) == blob}
@@ -82,7 +74,7 @@ class Branches:
 
     def _against(self, there: Worktree, here: Worktree, since: dict[str | None, Side]) -> list[Overlap]:
         """`since` has our side by the commit that it starts from, as far as that is known."""
-        commit = self._merge_base(here, here.head, there.head)
+        commit = self._follower.merge_base(here.head, there.head) if here.head and there.head else None
         if commit is None and (here.head or there.head):
             return []
         paths, theirs = self._changed(there, commit, there.code)
@@ -109,17 +101,14 @@ class Branches:
 
     def _changed(self, worktree: Worktree, commit: str | None, code: Snapshot) -> _Changed:
         """`code` is the worktree's own: that on disk, or that of its HEAD."""
-        memo, state = (self._on_disk, worktree.version) if code is worktree.code else (self._committed, code)
-        seen, known = memo.get(worktree, (None, {}))
-        if seen != state:
-            known = {}
-            memo[worktree] = (state, known)
+        known = self._memo.setdefault(code, {})
         if commit not in known:
             base = worktree.code_at(commit)
             paths = differing_paths(base, code)
             is_few = len(paths) <= _MOST_FILES_PER_WORKTREE
-            known[commit] = (paths, self._changes.side(base, code, paths) if is_few else None)
-        return known[commit]
+            known[commit] = (paths, dict(self._changes.side(base, code, paths).claims) if is_few else None)
+        paths, claims = known[commit]
+        return paths, None if claims is None else Side(claims, code)
 
     def _bearing_on(self, side: Side, base: Snapshot, code: Snapshot, paths: list[str], most: int) -> Side:
         """The changes in `paths`; of very many, those in the files likeliest to meet `side`."""
@@ -226,8 +215,7 @@ def _same_lines(base: Snapshot, ours: Side, theirs: Side, path: str) -> Iterator
 
 
 def _module_name(path: str) -> str:
-    folder, name = posixpath.split(path_of(path))
-    stem = name.partition(".")[0]
-    return (
-        posixpath.basename(folder) if stem in ("__init__", "index", "mod") or name.endswith(".go") else stem
-    )
+    folder, name = posixpath.split(path)
+    stem, language = name.partition(".")[0], language_of(path)
+    is_folders = language and (stem in language.modules.index or language.modules.package == "folder")
+    return posixpath.basename(folder) if is_folders else stem

@@ -15,7 +15,7 @@ def compare_branches(branches: Branches, call: Call, params: api.CompareParams) 
     worktree = call.worktree
     theirs = worktree.git.commit(params.theirs)
     ours = worktree.head if params.ours is None else worktree.git.commit(params.ours)
-    bases = (worktree.git.line("merge-base", "--all", ours, theirs) or "").split() if ours else []
+    bases = worktree.git.merge_bases(ours, theirs) if ours else []
     if not bases:
         raise invalid(
             f"{quoted(params.theirs)} and {quoted(params.ours or 'HEAD')} have no commit in common.",

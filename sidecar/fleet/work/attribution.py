@@ -94,13 +94,11 @@ class Attribution:
             if credits != self._credits.get(self._prefix + path):
                 self._credits[self._prefix + path] = credits
 
-    def forget_committed(self) -> None:
-        """For when no live work here reaches back past HEAD."""
+    def committed(self) -> list[str]:
+        """The keys of credit that can go, once no live work here reaches back past HEAD."""
         head, disk = self._worktree.head_code.blobs, self._worktree.code.blobs
-        for key in list(self._credits):
-            path = key.removeprefix(self._prefix)
-            if key.startswith(self._prefix) and head.get(path) == disk.get(path):
-                del self._credits[key]
+        paths = (key.removeprefix(self._prefix) for key in self._credits if key.startswith(self._prefix))
+        return [self._prefix + path for path in paths if head.get(path) == disk.get(path)]
 
     def _is_there(self, located: Located) -> bool:
         credit = self._credit(located.path, located.symbol.key)
@@ -111,6 +109,5 @@ class Attribution:
         return credits.get(key) if credits else None
 
 
-def forget_other_worktrees(credits: MutableMapping[str, FileCredits], kept: Container[str]) -> None:
-    for key in [key for key in credits if key.partition("\n")[0] not in kept]:
-        del credits[key]
+def of_other_worktrees(credits: Iterable[str], kept: Container[str]) -> list[str]:
+    return [key for key in credits if key.partition("\n")[0] not in kept]

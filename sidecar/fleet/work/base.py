@@ -1,11 +1,12 @@
 """The code from which a party's work started: HEAD, less the commits made in its worktree since."""
 
 from collections.abc import Collection, Iterable
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from sidecar.fleet.work.claims import Changes
 from sidecar.repo.cache import Cache
-from sidecar.repo.snapshot import Snapshot, differing_paths
+from sidecar.repo.compare import compare
+from sidecar.repo.snapshot import Snapshot, versions
 from sidecar.repo.worktree import Worktree
 from sidecar.syntax.model import Pair
 
@@ -17,7 +18,6 @@ class WorkBases:
     def __init__(self, changes: Changes) -> None:
         self._changes = changes
         self._known: Cache[object, tuple[Snapshot, set[str] | None]] = Cache(60_000)
-        self._differing: Cache[object, tuple[Snapshot, list[str]]] = Cache(20_000)
 
     def start(self, worktree: Worktree, base: str | None) -> Snapshot:
         return self._start(worktree, base)[0]
@@ -33,16 +33,6 @@ class WorkBases:
         own = committed | _ids(self._changes.pairs(worktree.head_code, code, paths))
         return [pair for pair in pairs if not own.isdisjoint(_ids([pair]))]
 
-    def changed_paths(self, worktree: Worktree, start: Snapshot, code: Snapshot) -> list[str]:
-        if code is not worktree.code:
-            return differing_paths(start, code)
-        key = (worktree.key, id(code), worktree.version, id(start))
-        known = self._differing.get(key)
-        if known is None:
-            paths = differing_paths(start, code)
-            known = self._differing.put(key, (start, paths), len(paths) + len(start.blobs) // 10 + 100)
-        return known[1]
-
     def _start(self, worktree: Worktree, base: str | None) -> tuple[Snapshot, set[str] | None]:
         """With it, if commits also came from elsewhere, the symbols that the ones made here changed."""
         if base == worktree.head:
@@ -55,13 +45,8 @@ class WorkBases:
         return known
 
     def _from_reflog(self, worktree: Worktree, base: str | None) -> tuple[Snapshot, set[str] | None]:
-        log = worktree.git.line("log", "-g", f"-{_MOST_MOVES}", "--format=%H %gs", "HEAD", "--") or ""
-        moves: list[tuple[str | None, str]] = []
-        for line in log.split("\n") if log else ():
-            commit, _, cause = line.partition(" ")
-            if commit == base:
-                break
-            moves.append((commit, cause))
+        log = worktree.git.reflog(_MOST_MOVES)
+        moves: list[tuple[str | None, str]] = list(takewhile(lambda move: move[0] != base, log))
         if not log:
             moved_on = base is None or (
                 worktree.head and worktree.git.merge_base(base, worktree.head) == base
@@ -80,9 +65,7 @@ class WorkBases:
             kept = [file for file in files if not worktree.is_excluded(file[0])]
             blobs |= {path: old for path, old, _ in kept}
             if len(own) < len(moves):
-                before = Snapshot(sources, {path: old for path, old, _ in kept if old})
-                after = Snapshot(sources, {path: new for path, _, new in kept if new})
-                committed |= _ids(self._changes.pairs(before, after, [path for path, _, _ in kept]))
+                committed |= _ids(compare(*versions(sources, kept)))
         start = Snapshot(sources, {path: blob for path, blob in blobs.items() if blob})
         return start, committed if len(own) < len(moves) else None
 

@@ -1,4 +1,4 @@
-"""Which part of the code a call speaks of, as claims."""
+"""Works out which changed symbols a call claims."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from sidecar.fleet.work.base import WorkBases
 from sidecar.fleet.work.claims import Changes, keyed
 from sidecar.fleet.work.model import MOST_FILES, Claim, Destruction, Work
 from sidecar.repo.call import Call
-from sidecar.repo.snapshot import Snapshot
+from sidecar.repo.snapshot import Snapshot, differing_paths
 from sidecar.repo.targets import Target
 from sidecar.syntax.ids import path_of
 from sidecar.syntax.model import Pair
@@ -53,7 +53,7 @@ class ChangeClaimer:
     ) -> ClaimedChanges:
         """With `anew`, the declaration replaces earlier ones on the same symbols."""
         targets = {raw: self._target(raw) for raw in names or ()}
-        paths = self._bases.changed_paths(self._call.worktree, self._start, self._call.code)
+        paths = differing_paths(self._start, self._call.code)
         examined = None
         if names is not None and len(paths) > _FILES_ALWAYS_READ:
             places = [replace(t, kind="file", key="") if t.key else t for t, _ in targets.values() if t]

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
 
 from sidecar.fleet.conflicts.signatures import constructed
 from sidecar.fleet.work.model import Claim
-from sidecar.repo.cache import Cache
-from sidecar.repo.snapshot import Snapshot, compare
+from sidecar.repo.cache import Cache, cached_property
+from sidecar.repo.compare import compare
+from sidecar.repo.snapshot import Snapshot
 from sidecar.syntax.ids import SymbolId, path_of
 from sidecar.syntax.model import FILE_KEY, WORD, ChangeKind, Import, Pair, Statement
 from sidecar.syntax.references.resolution import Candidate
@@ -111,17 +111,10 @@ class Changes:
     """Compares versions, and remembers the answers by content."""
 
     def __init__(self) -> None:
-        self._pairs: Cache[object, list[Pair]] = Cache(30_000)
         self._imports_only: Cache[object, bool] = Cache(5000)
 
     def pairs(self, before: Snapshot, after: Snapshot, paths: Iterable[str]) -> list[Pair]:
-        versions = ((path, before.blobs.get(path), after.blobs.get(path)) for path in sorted(paths))
-        key = tuple(version for version in versions if version[1] != version[2])
-        found = self._pairs.get(key)
-        if found is None:
-            found = [pair for pair in compare(before, after, [path for path, _, _ in key]) if pair.changes]
-            self._pairs.put(key, found, 1 + len(key) + len(found))
-        return found
+        return [pair for pair in compare(before, after, paths) if pair.changes]
 
     def side(self, before: Snapshot, after: Snapshot, paths: Iterable[str]) -> Side:
         claims = (self.claim(pair, pair.changes, before, after) for pair in self.pairs(before, after, paths))

@@ -7,12 +7,14 @@ from msgspec.structs import replace
 from sidecar.api.operation import Actor
 from sidecar.api.times import SECOND
 from sidecar.fleet.store import State
-from sidecar.fleet.work.attribution import Attribution, forget_other_worktrees
+from sidecar.fleet.work.attribution import Attribution, of_other_worktrees
 from sidecar.fleet.work.claims import Changes, Side, keyed
 from sidecar.fleet.work.model import LIFETIME, Claim, Work, work_key
 from sidecar.repo.call import Call
+from sidecar.repo.monitor import Monitors
 from sidecar.repo.repository import Repository
 from sidecar.repo.worktree import Worktree
+from sidecar.store.locks import in_turns
 from sidecar.syntax.model import Pair
 
 _SIGN_OF_LIFE_EVERY = 10 * SECOND
@@ -31,8 +33,9 @@ def caller_label(call: Call, given: str | None = None) -> str:
 
 
 class Roster:
-    def __init__(self, repository: Repository, state: State, changes: Changes) -> None:
+    def __init__(self, repository: Repository, monitors: Monitors, state: State, changes: Changes) -> None:
         self._repository, self._state, self._changes = repository, state, changes
+        self._monitors = monitors
         self._seen = dict(state.seen)
         self._sides: dict[str, tuple[Work, object, Side]] = {}
         self._tidied: dict[str, int] = {}
@@ -86,27 +89,34 @@ class Roster:
 
     def tidy_credit(self, worktree: Worktree) -> None:
         """Credit for what has been committed or undone is dropped, once no live work reaches back to it."""
-        if self._tidied.get(worktree.key) != worktree.version and worktree.version:
+        if self._tidied.get(worktree.key, 0) < worktree.version:
             self._tidied[worktree.key] = worktree.version
             here = (work for work in self._state.works.values() if work.worktree == worktree.key)
             if all(work.saves or work.base == worktree.head for work in here):
-                Attribution(self._state.credits, worktree).forget_committed()
+                self._drop_credit(Attribution(self._state.credits, worktree).committed())
+
+    def _drop_credit(self, keys: list[str]) -> None:
+        if keys:
+            with self._repository.database.transaction():
+                for key in keys:
+                    self._state.credits.pop(key, None)
+                self._state.save()
 
     def survey(self, call: Call, now: int) -> tuple[list[Worktree], list[tuple[Work, Side]]]:
         """All worktrees, and all live work with its claims as they stand."""
-        worktrees = {each.key: each for each in self._repository.worktrees(call.worktree)}
+        worktrees = {each.key: each for each in self._monitors.snapshots(call.worktree)}
         in_use = {*worktrees, *(work.worktree for work in self._state.works.values())}
         if in_use != self._in_use:
             self._in_use = in_use
-            forget_other_worktrees(self._state.credits, in_use)
+            self._drop_credit(of_other_worktrees(self._state.credits, in_use))
         found = []
-        for key, work in self._state.works.entries.items():
+        for key, work in in_turns(list(self._state.works.entries.items())):
             worktree = worktrees.get(work.worktree)
             if work.saves:
                 if worktree and (side := self._saved(work, worktree, now)).claims:
                     found.append((replace(work, branch=branch_label(worktree)), side))
                 continue
-            version, known = (worktree, worktree and worktree.version), self._sides.get(key)
+            version, known = worktree and worktree.version, self._sides.get(key)
             if known is None or known[0] is not work or known[1] != version:
                 known = self._sides[key] = (
                     work,
@@ -119,7 +129,7 @@ class Roster:
     def _saved(self, work: Work, worktree: Worktree, now: int) -> Side:
         """What a person saved lately and has not committed."""
         recent = _recent(work, now)
-        version, known = (worktree, worktree.version, len(recent)), self._sides.get(work.key)
+        version, known = (worktree.version, len(recent)), self._sides.get(work.key)
         if known is None or known[0] is not work or known[1] != version:
             attribution, before, after = (
                 Attribution(self._state.credits, worktree),

@@ -9,8 +9,10 @@ from functools import lru_cache
 from sidecar.history.store.rows import ChangeRows
 from sidecar.repo.cache import Cache
 from sidecar.repo.disk.listing import exclusion
-from sidecar.repo.git.commands import FileChange, Git, GitError, Objects
+from sidecar.repo.git.commands import FileChange, Git, GitError
+from sidecar.repo.git.objects import Objects
 from sidecar.repo.parser import process_reader, unparsed_outline
+from sidecar.store.database import as_json
 from sidecar.syntax.language.settings import language_of
 from sidecar.syntax.match.matcher import match
 from sidecar.syntax.model import Outline, Pair
@@ -51,6 +53,8 @@ class _Digester:
         self._trace = open(job.trace_file, "wb", buffering=0)  # noqa: SIM115 (open as long as the process)
         self._outlines: Cache[tuple[str, str], Outline] = Cache(_CACHED_SYMBOLS)
         self._refused: frozenset[str] = frozenset()
+        self._missing: list[tuple[str | None, str | None]] = []
+        """The paths and blobs that the commit in hand needs and the clone lacks."""
 
     def run(
         self, commits: Sequence[CommitToDigest], exclude: tuple[str, ...], refused: frozenset[str]
@@ -60,22 +64,28 @@ class _Digester:
         rows = ChangeRows()
         deadline = time.monotonic() + _BATCH_SECONDS
         for (episode, commit, _), sides in zip(commits, self._differences(commits), strict=True):
-            sides = [[file for file in side if not is_excluded(file[0])] for side in sides]
+            kept = [[file for file in side if not is_excluded(file[0])] for side in sides or [[]]]
+            self._missing, own = [], ChangeRows()
             try:
-                if commit in refused:
-                    rows.add_digest(episode, [], [])
-                elif len(sides) == 1:
-                    rows.add(episode, sides[0], self._match(commit, sides[0]))
-                else:
-                    self._add_merge(rows, episode, commit, sides)
+                if sides and commit not in refused and len(kept) == 1:
+                    own.add(episode, kept[0], self._match(commit, kept[0]))
+                elif sides and commit not in refused:
+                    self._add_merge(own, episode, commit, kept)
             except Exception:  # one commit's loss must not stop the index
                 traceback.print_exc()
-                rows.add_digest(episode, [], [])
+            if not own.digests:
+                self._missing, own = [(None, None)], ChangeRows()
+                own.add_digest(episode, [], [])
+            own.gaps += [(episode, *each, None) for each in self._missing]
+            own.gaps += [(episode, None, None, as_json(exclude))] if sides and kept != sides else []
+            for table, values in rows.tables().items():
+                values += own.tables()[table]
             if time.monotonic() > deadline:
                 break
         return len(rows.digests), rows
 
     def _differences(self, commits: Sequence[CommitToDigest]) -> list[list[list[FileChange]]]:
+        """For each commit, against each parent. A commit that git cannot read has no sides."""
         asked = [(commit, parent) for _, commit, parents in commits for parent in parents or (None,)]
         try:
             found = self._git.parent_differences(asked)
@@ -85,7 +95,7 @@ class _Digester:
             answers = iter(found)
             return [[next(answers) for _ in parents or (None,)] for _, _, parents in commits]
         if len(commits) == 1:
-            return [[[]]]
+            return [[]]
         half = len(commits) // 2
         return self._differences(commits[:half]) + self._differences(commits[half:])
 
@@ -138,6 +148,7 @@ class _Digester:
             data = self._objects.read(blob)
             text = decode(data) if data is not None else None
             if text is None:
+                self._missing += [(path, blob)] if data is None and language_of(path) else []
                 return None
             if language_of(path):
                 self._leave_trace(blob)

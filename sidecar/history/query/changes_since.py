@@ -5,6 +5,7 @@ from sidecar.api.errors import SidecarError, invalid, quoted
 from sidecar.api.paging import read_cursor, write_cursor
 from sidecar.api.times import format_time
 from sidecar.history.index.indexer import Indexer
+from sidecar.history.index.saves import SaveDigester
 from sidecar.history.record.recorder import Recorder
 from sidecar.history.store.episodes import EpisodeStore
 from sidecar.history.store.rows import CHANGE_COLUMNS, PREVIEW_NODES, REMOVED, read_change
@@ -21,11 +22,10 @@ _WINDOW = "FROM arrivals WHERE worktree = ? AND arrived_at > ? AND arrived_at <=
 def inside(column: str, target: Target) -> tuple[str, list[str]]:
     """`Target.holds` as SQL, with its values."""
     if target.kind == "folder":
-        return f"starts_with({column}, ?)", [f"{target.path}/" if target.path else ""]
-    return f"({column} = ? OR starts_with({column}, ?))", [
-        target.id,
-        target.id + ("." if target.key else "::"),
-    ]
+        return f"starts_with({column}, ?)", [target.prefix]
+    others = "".join(f" AND {column} != ? AND NOT starts_with({column}, ?)" for _ in target.lookalikes)
+    values = [value for other in target.lookalikes for value in (other, f"{other}.")]
+    return f"({column} = ? OR (starts_with({column}, ?){others}))", [target.id, target.prefix, *values]
 
 
 def past_target(store: EpisodeStore, resolver: Resolver, raw: str) -> Target:
@@ -44,13 +44,13 @@ def past_target(store: EpisodeStore, resolver: Resolver, raw: str) -> Target:
         raise SidecarError("AMBIGUOUS", f"Several {quoted(raw)} were removed.", hint, {"candidates": gone})
     if not gone:
         return resolver.target(raw)  # which refuses it, with the near names
-    path, _, key = gone[0].partition("::")
-    return Target("symbol", path, key, exists=False)
+    return Target.of(gone[0], exists=False)
 
 
 def changes_since(
     store: EpisodeStore,
     indexer: Indexer,
+    saves: SaveDigester,
     recorder: Recorder,
     call: Call,
     params: api.ChangesSinceParams,
@@ -58,17 +58,25 @@ def changes_since(
 ) -> api.Arrivals:
     """`at_a_glance` gives the newest first, and hardly waits for the index."""
     database, clock = store.database, store.repository.clock
-    offset, since, until = _window(call, params)
-    target = None if params.target is None else past_target(store, call.resolver(), params.target)
-    # From here on nothing is merged into an episode, or stamped, inside the window.
-    recorder.saves.seal()
-    clock.promise()
+    with (
+        database.transaction()
+    ):  # from here on nothing is merged into an episode, or stamped, inside the window
+        offset, since, until = _window(call, params)
+        recorder.seal()
+        clock.promise()
     window = (recorder.arrivals.number, since, until)
+    patience = _GLANCE_SECONDS if at_a_glance else INDEX_PATIENCE_SECONDS
     complete, concerned = True, ("true", list[str]())
+    if store.pending_saves:
+        pending = database.rows(
+            f"SELECT episode {_WINDOW} AND {among('episode', store.pending_saves)}", *window
+        )
+        complete = saves.wait_for((number for (number,) in pending), patience)
+    target = None if params.target is None else past_target(store, call.resolver(), params.target)
     condition = "true"
     if target:
         numbers = [number for (number,) in database.rows(f"SELECT episode {_WINDOW}", *window)]
-        complete = indexer.wait_for(numbers, INDEX_PATIENCE_SECONDS)
+        complete = indexer.wait_for(numbers, INDEX_PATIENCE_SECONDS) and complete
         span = f"episode BETWEEN {min(numbers, default=0)} AND {max(numbers, default=0)}"
         concerned = _concerning(store, target, f"{span} AND episode IN (SELECT episode {_WINDOW})", window)
         condition = f"episode IN (SELECT episode FROM changes WHERE {span} AND reported AND {concerned[0]})"
@@ -80,7 +88,6 @@ def changes_since(
         *concerned[1],
     )
     numbers, total = [row[0] for row in rows], rows[0][3] if rows else 0
-    patience = _GLANCE_SECONDS if at_a_glance else INDEX_PATIENCE_SECONDS
     complete = indexer.wait_for(numbers, patience) and complete
     episodes = store.episodes(numbers, {number: (time, branch) for number, time, branch, _ in rows})
     if target:
@@ -126,8 +133,7 @@ def _concerning(
             f"SELECT DISTINCT previous FROM changes WHERE symbol = ? AND previous IS NOT NULL AND {in_window}"
         )
         for (previous,) in store.database.rows(sql, name.id, *window):
-            path, _, key = previous.partition("::")
-            if (former := Target(target.kind, path, key)) not in names and len(names) < _MAX_FORMER_NAMES:
+            if (former := Target.of(previous)) not in names and len(names) < _MAX_FORMER_NAMES:
                 names.append(former)
     parts = [inside(column, name) for name in names for column in ("symbol", "previous")]
     return f"({' OR '.join(sql for sql, _ in parts)})", [value for _, values in parts for value in values]

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from sidecar.api.history import Change
-from sidecar.history.record.saves import versions
 from sidecar.history.store.episodes import EpisodeStore
 from sidecar.history.store.rows import CHANGE_COLUMNS, REMOVED, read_change
 from sidecar.repo.diffs import as_change, symbol_diff
-from sidecar.repo.snapshot import Snapshot
+from sidecar.repo.snapshot import Snapshot, versions
 from sidecar.repo.worktree import Worktree
+from sidecar.store.locks import in_turns
 from sidecar.syntax.model import Pair
 
 MAX_DIFFS = 1000
@@ -26,15 +26,12 @@ def stored_changes(
         episode,
         value,
     )
-    files = database.rows(
-        "SELECT parent, path, old_blob, new_blob FROM file_changes WHERE episode = ?", episode
-    )
     sides = {
-        parent: versions(store.repository.sources, [file[1:] for file in files if file[0] == parent])
+        parent: versions(store.repository.sources, store.files_of(episode, parent))
         for parent in {row[0] for row in rows}
     }
-    changes = [read_change(row[1:]) for row in rows]
-    for change, (parent, *_, kinds, previous) in list(zip(changes, rows, strict=True))[:MAX_DIFFS]:
+    changes = [read_change(row[1:]) for row in in_turns(rows)]
+    for change, (parent, *_, kinds, previous) in in_turns(zip(changes, rows[:MAX_DIFFS], strict=False)):
         before, after = sides[parent]
         old = None if "added" in change.changes else before.find(previous or change.symbol)
         new = None if kinds & REMOVED else after.find(change.symbol)
@@ -45,7 +42,7 @@ def stored_changes(
 
 
 def with_diffs(pairs: Sequence[Pair], before: Snapshot, after: Snapshot) -> list[Change]:
-    changes = [as_change(pair) for pair in pairs]
-    for change, pair in list(zip(changes, pairs, strict=True))[:MAX_DIFFS]:
+    changes = [as_change(pair) for pair in in_turns(pairs)]
+    for change, pair in in_turns(zip(changes, pairs[:MAX_DIFFS], strict=False)):
         change.diff = symbol_diff(before, pair.old, after, pair.new)
     return changes

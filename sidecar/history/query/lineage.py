@@ -8,13 +8,14 @@ parent. It visits only commits that changed the file, however long the history i
 import heapq
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sidecar.history.index.indexer import Indexer
 from sidecar.history.store.episodes import EpisodeStore
-from sidecar.history.store.rows import ADDED, MEANING, REMOVED
+from sidecar.history.store.rows import ADDED, REMOVED
 from sidecar.repo.cache import Cache
-from sidecar.repo.git.commands import Objects
+from sidecar.store.locks import in_turns
 from sidecar.syntax.ids import path_of
 
 _CACHED_STEPS = 50_000
@@ -35,6 +36,17 @@ class Visit(NamedTuple):
     symbol: str
     step: SymbolStep | None
     """None if it left the symbol as it was."""
+    asked: str
+    """The symbol's id where the walk began."""
+
+
+@dataclass
+class Trace:
+    """What walks have met."""
+
+    paths: set[str] = field(default_factory=set)
+    was_cut_short: bool = False
+    """By a commit that is not indexed yet."""
 
 
 class _FileHistory:
@@ -52,115 +64,93 @@ Steps = dict[tuple[int, int], dict[str, SymbolStep]]
 
 
 class Lineage:
+    """The index as it is at one moment. What it reads is cached, so take a new one when the index grows."""
+
     def __init__(self, store: EpisodeStore, indexer: Indexer) -> None:
+        self.version = store.version
         self._store = store
         self._indexer = indexer
-        self._objects = Objects(store.repository.git, "--batch-check")
-        self._version = -1
         self._files: Cache[str, _FileHistory] = Cache(30_000)
         self._steps: Cache[tuple[str, str], Steps] = Cache(_CACHED_STEPS)
-        self._is_small = False
+        self._is_small = store.database.value("SELECT count(*) FROM changes") <= _CACHED_STEPS
         """Whether all changes fit the cache. Reading a file's at once then beats the index of symbols."""
-        self.was_cut_short = False
-        """Whether the last walk met a commit that is not indexed yet."""
 
-    def walk(self, commit: int, symbol: str, blob: str) -> Iterator[Visit]:
-        """From a symbol in a version of its file at `commit`, to its introduction on every branch."""
-        self._begin()
-        seen: set[tuple[int, str]] = set()
-        waiting = [(commit, symbol, blob)]
-        while waiting:
-            start, symbol, blob = waiting.pop()
-            maker = self._maker(start, path_of(symbol), blob)
-            if maker is None or (maker, symbol) in seen:
-                continue
-            seen.add((maker, symbol))
-            steps = (
-                self._steps_where("path", path_of(symbol))
-                if self._is_small
-                else self._steps_where("symbol", symbol)
-            )
-            parents = self._store.graph.parents[maker]
-            own = [steps.get((maker, parent), {}).get(symbol) for parent in range(len(parents) or 1)]
-            yield Visit(maker, symbol, next((step for step in own if step and step.reported), None))
-            for parent, step in zip(range(len(parents)), own, strict=False):
-                earlier = (step and step.previous) or symbol
-                old = self._file(path_of(earlier)).before.get((maker, parent))
-                if old and not (step and step.kinds & ADDED):
-                    waiting.append((parents[parent], earlier, old))
+    def walk(self, commit: int, path: str, blob: str, symbols: set[str], trace: Trace) -> Iterator[Visit]:
+        """From some symbols of a file at `commit` to their introduction on every branch, the newest first.
 
-    def last_meanings(
-        self, commit: int, path: str, blob: str, symbols: list[str]
-    ) -> dict[str, tuple[int, int]]:
-        """For all these symbols of a file at once, the commit that last changed their meaning, and how."""
-        self._begin()
+        A symbol that the caller takes out of `symbols` is followed no further.
+        """
         graph = self._store.graph
-        found: dict[str, tuple[int, int]] = {}
-        # For each version to visit, what the symbols that are still sought were called in it.
-        sought: dict[tuple[int, str], dict[str, str]] = {}
+        by_symbol = len(symbols) == 1 and not self._is_small
+        # For each version of a file that is still to be visited: its symbols, by their ids there.
+        waiting: dict[tuple[int, str], dict[str, str]] = {}
         order: list[tuple[int, int, str]] = []
 
-        def seek(start: int, path: str, blob: str | None, names: dict[str, str]) -> None:
-            maker = self._maker(start, path, blob) if blob and names else None
+        def seek(start: int, path: str, blob: str | None, ids: dict[str, str]) -> None:
+            trace.paths.add(path)
+            maker = self._maker(start, path, blob, trace) if blob and ids else None
             if maker is not None:
-                if (maker, path) not in sought:
+                if (maker, path) not in waiting:
                     heapq.heappush(order, (-graph.depths[maker], maker, path))
-                sought.setdefault((maker, path), {}).update(names)
+                waiting.setdefault((maker, path), {}).update(ids)
 
         seek(commit, path, blob, {symbol: symbol for symbol in symbols})
-        while order and len(found) < len(symbols):
-            _, maker, path = heapq.heappop(order)
-            names, steps, parents = (
-                sought.pop((maker, path)),
-                self._steps_where("path", path),
-                graph.parents[maker],
+        while order and symbols:
+            _, maker, path = next(in_turns([heapq.heappop(order)]))
+            ids, parents = waiting.pop((maker, path)), graph.parents[maker]
+            found = (
+                [self._steps_where("symbol", each) for each in ids]
+                if by_symbol
+                else [self._steps_where("path", path)]
             )
-            for parent in range(len(parents) or 1):
-                staying = dict(names)
-                for name, step in steps.get((maker, parent), {}).items():
-                    symbol = staying.pop(name, None) if name in names else None
-                    if symbol is None or symbol in found:
-                        continue
-                    # A merge that combines two sides' edits has no reason of its own to give.
-                    if step.reported and step.kinds & (MEANING if len(parents) < 2 else ADDED):
-                        found[symbol] = (maker, step.kinds)
-                    elif not step.kinds & ADDED:
-                        earlier = step.previous or name
-                        old = self._file(path_of(earlier)).before.get((maker, parent))
-                        seek(parents[parent], path_of(earlier), old, {earlier: symbol})
-                if parents:
-                    seek(parents[parent], path, self._file(path).before.get((maker, parent)), staying)
-        return found
+            steps = [
+                {
+                    each: step
+                    for known in found
+                    for each, step in known.get((maker, side), {}).items()
+                    if each in ids
+                }
+                for side in range(len(parents) or 1)
+            ]
+            reported = {each: step for side in steps[::-1] for each, step in side.items() if step.reported}
+            for each in ids if len(symbols) == 1 else reported:
+                if ids[each] in symbols:
+                    yield Visit(maker, each, reported.get(each), ids[each])
+            for side, parent in enumerate(parents):
+                staying = dict(ids)
+                for each, step in steps[side].items():
+                    if (
+                        (step.previous or step.kinds & ADDED)
+                        and staying.pop(each) in symbols
+                        and step.previous
+                    ):
+                        home = path_of(step.previous)
+                        seek(
+                            parent,
+                            home,
+                            self._file(home).before.get((maker, side)),
+                            {step.previous: ids[each]},
+                        )
+                seek(parent, path, self._file(path).before.get((maker, side)), staying)
 
-    def close(self) -> None:
-        self._objects.close()
-
-    def _begin(self) -> None:
-        self.was_cut_short = False
-        if self._version != self._store.version:
-            self._files.clear()
-            self._steps.clear()
-            self._version = self._store.version
-            self._is_small = self._store.database.value("SELECT count(*) FROM changes") <= _CACHED_STEPS
-
-    def _maker(self, start: int, path: str, blob: str) -> int | None:
+    def _maker(self, start: int, path: str, blob: str, trace: Trace) -> int | None:
         """The commit that gave the file the version that it has at `start`."""
-        graph, history = self._store.graph, self._file(path)
+        graph, history, pending = self._store.graph, self._file(path), self._indexer.pending
         makers = history.makers.get(blob, ())
         if start in makers:
             return start
-        if not self._indexer.pending:
+        if not pending and self.version == self._store.version:
             older = [commit for commit in makers if graph.depths[commit] < graph.depths[start]]
             if len(older) <= 1:
                 return older[0] if older else None
         # A revert or a cherry-pick made the same version twice, or the index may not have the right one yet.
         if (start, blob) not in history.found:
-            commit = start
-            while commit not in makers and graph.parents[commit] and commit not in self._indexer.pending:
+            commit, blob_at = start, self._store.repository.contents.objects.blob_at
+            while commit not in makers and graph.parents[commit] and commit not in pending:
                 *firsts, last = graph.parents[commit]
-                commit = next((p for p in firsts if self._objects.find(graph.hashes[p], path) == blob), last)
-            if commit in self._indexer.pending:
-                self.was_cut_short = True
+                commit = next((p for p in firsts if blob_at(graph.hashes[p], path) == blob), last)
+            if commit not in makers and (commit in pending or self.version != self._store.version):
+                trace.was_cut_short = True
                 return None
             history.found[start, blob] = commit if commit in makers else None
         return history.found[start, blob]

@@ -1,6 +1,9 @@
 """The operations that read the index."""
 
+import dataclasses
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 
 from msgspec.structs import asdict, replace
@@ -10,17 +13,20 @@ from sidecar.api.errors import SidecarError, invalid, not_found, quoted
 from sidecar.api.operation import MAX_LIMIT
 from sidecar.api.paging import page, page_offset, write_cursor
 from sidecar.history.index.indexer import Indexer
+from sidecar.history.index.saves import SaveDigester
 from sidecar.history.query.changes_since import INDEX_PATIENCE_SECONDS, past_target
 from sidecar.history.query.episode_diffs import stored_changes, with_diffs
 from sidecar.history.query.evolution import Question, buckets, suitable_bucket, totals
-from sidecar.history.query.lineage import Lineage
+from sidecar.history.query.lineage import Trace
 from sidecar.history.query.timeline import Timelines
-from sidecar.history.query.uncommitted import UNCOMMITTED_ID, UNCOMMITTED_NUMBER, uncommitted_episode
-from sidecar.history.record.recorder import Recorder
+from sidecar.history.query.uncommitted import uncommitted_episode
 from sidecar.history.record.scheduler import Scheduler
 from sidecar.history.store.analytics import AnalyticsTables
 from sidecar.history.store.episodes import EpisodeStore
+from sidecar.history.store.rows import UNCOMMITTED_ID, UNCOMMITTED_NUMBER
+from sidecar.repo.cache import Cache
 from sidecar.repo.call import Call
+from sidecar.repo.snapshot import Snapshot
 from sidecar.repo.targets import Target
 from sidecar.repo.worktree import Worktree
 
@@ -29,43 +35,81 @@ _WORTH_WAITING_FOR = 500
 
 
 class Queries:
-    def __init__(self, store: EpisodeStore, indexer: Indexer, scheduler: Scheduler) -> None:
+    def __init__(
+        self, store: EpisodeStore, indexer: Indexer, saves: SaveDigester, scheduler: Scheduler
+    ) -> None:
         self._store = store
         self._indexer = indexer
+        self._saves = saves
         self._scheduler = scheduler
-        self.lineage = Lineage(store, indexer)
-        self.timelines = Timelines(store, self.lineage)
-        self.scope = AnalyticsTables(store)
+        self._tables = AnalyticsTables(store)
+        self._uncommitted: api.Episode | None = None
+        self._still_missing: Cache[object, bool] = Cache(50_000)
+        self.timelines = Timelines(store, indexer)
 
-    def indexed(self, worktree: Worktree) -> Recorder:
-        """Its recorder, once the commits that have just arrived are indexed."""
-        self._scheduler.with_past(worktree)
+    def wait_for_index(self, call: Call) -> None:
+        """Until the commits that have just arrived are indexed."""
+        self._scheduler.enter_past(call.monitor, call.worktree)
         pending = self._indexer.pending
         if 0 < len(pending) <= _WORTH_WAITING_FOR:
             self._indexer.wait_for(list(pending), INDEX_PATIENCE_SECONDS)
-        elif pending and (head := self._store.graph.numbers.get(worktree.head or "")):
+        elif pending and (head := self._store.graph.numbers.get(call.worktree.head or "")):
             self._indexer.wait_for([head], INDEX_PATIENCE_SECONDS)
-        return self._scheduler.with_past(worktree)
 
+    @contextmanager
     def question(
-        self, recorder: Recorder, start: int, end: int | None = None, target: Target | None = None
-    ) -> Question:
-        self.scope.open(self._store.graph.numbers.get(recorder.worktree.head or ""), recorder)
-        now = self._store.repository.clock.now()
-        return Question(self._store.database, start, now if end is None else min(end, now), target)
+        self, worktree: Worktree, start: int, target: Target | None, other_head: str | None = None
+    ) -> Iterator[Question]:
+        """About the worktree's history and its uncommitted change, or about what `other_head` reaches."""
+        store, tables = self._store, self._tables
+        pairs = [] if other_head else worktree.uncommitted
+        with tables.in_use:
+            head = store.graph.numbers.get(other_head or worktree.head or "")
+            state = (head, store.version, other_head or worktree.version)
+            if state != tables.state:
+                tables.state, found = None, uncommitted_episode(store, worktree) if pairs else None
+                tables.fill(head, found, pairs)
+                tables.state, self._uncommitted = state, found[1] if found else None
+            yield Question(store.database, start, store.repository.clock.now(), target)
+
+    @contextmanager
+    def without_tables(self) -> Iterator[None]:
+        """For work that loses the connection's temporary tables."""
+        with self._tables.in_use:
+            self._tables.state = None
+            yield
 
     def timeline(self, call: Call, params: api.TimelineParams) -> api.Timeline:
-        recorder = self.indexed(call.worktree)
-        target = past_target(self._store, call.resolver(call.worktree.code), params.target)
-        self.lineage.was_cut_short = False
-        moments = self.timelines.moments(recorder, target)
-        if not moments and not target.exists and not self._indexer.pending:
+        worktree = call.worktree
+        self.wait_for_index(call)
+        target = past_target(self._store, call.resolver(worktree.code), params.target)
+        is_walked = target.exists and target.kind != "folder"
+        while True:
+            trace, was_pending = Trace(), bool(self._indexer.pending)
+            moments = self.timelines.moments(worktree, target, trace)
+            missing = self._store.missing_blobs(None if target.kind == "folder" else trace.paths)
+            if not self._digest_again_if_fetched(missing):
+                break
+            self.wait_for_index(call)
+        if not moments and not target.exists and not was_pending and not missing:
             call.target(params.target)
         shown, cursor = page(moments, params)
-        events = self.timelines.events(recorder, target, shown, diffs=params.diffs)
-        is_walked = target.exists and target.kind != "folder"
-        complete = not (self.lineage.was_cut_short if is_walked else self._indexer.pending)
+        events = self.timelines.events(worktree, target, shown, diffs=params.diffs)
+        complete = not missing and not (trace.was_cut_short if is_walked else was_pending)
         return api.Timeline(target.id, events, len(moments), complete, cursor)
+
+    def _digest_again_if_fetched(self, missing: list[tuple[int, str | None]]) -> bool:
+        """A partial clone gains blobs as they are used. Each is tried once after each fetch."""
+        repository, fetched = self._store.repository, set()
+        stamp = repository.fetch_stamp()
+        for number, blob in missing:
+            if blob and not self._still_missing.get((number, blob, stamp)):
+                self._still_missing.put((number, blob, stamp), True)
+                fetched |= {number} if repository.contents.objects.find(blob) else set()
+        if fetched:
+            with self._store.writing():
+                self._store.undigest(fetched)
+        return bool(fetched)
 
     def evolution(self, call: Call, params: api.EvolutionParams) -> api.Evolution:
         worktree = call.worktree
@@ -74,22 +118,28 @@ class Queries:
             raise invalid("`to` lies before `from`.", "Swap them, or leave `to` out.")
         is_own = params.branch is None or params.branch == worktree.branch
         other = None if params.branch is None or is_own else worktree.git.commit(params.branch)
-        head = self._store.commit_number(other) if other else None
-        recorder = self.indexed(worktree)
+        if other:
+            self._store.commit_number(other)
+        self.wait_for_index(call)
         code = worktree.code_at(other) if other else worktree.code
         target = (
             None if params.target is None else past_target(self._store, call.resolver(code), params.target)
         )
-        self.scope.open(
-            head if other else self._store.graph.numbers.get(worktree.head or ""),
-            None if other else recorder,
-        )
-        question = Question(self._store.database, start, end, target, params.text or None)
+        complete = self._covers(start, end)
+        with self.question(worktree, start, target, other) as question:
+            reply = self._evolution(
+                call, params, code, dataclasses.replace(question, end=end, text=params.text or None)
+            )
+        return replace(reply, complete=complete)
+
+    def _evolution(
+        self, call: Call, params: api.EvolutionParams, code: Snapshot, question: Question
+    ) -> api.Evolution:
         episodes = question.episodes()
-        reply = api.Evolution(totals=totals(episodes), complete=self._covers(start, end), next_cursor=None)
+        reply = api.Evolution(totals=totals(episodes), complete=True, next_cursor=None)
         if params.mode == "recent":
             shown, reply.next_cursor = page([row[0] for row in episodes], params)
-            reply.episodes = self._episodes(recorder, question, shown)
+            reply.episodes = self._episodes(call, question, shown)
         elif params.mode == "summary":
             reply.bucket = params.bucket or suitable_bucket(episodes)
             reply.buckets = buckets(episodes, reply.bucket, call.zone)
@@ -100,48 +150,53 @@ class Queries:
             reply.next_cursor = write_cursor(last) if max(len(files), len(symbols)) > last else None
         return reply
 
-    def _episodes(self, recorder: Recorder, question: Question, numbers: list[int]) -> list[api.Episode]:
-        found = self._store.episodes(numbers, self._store.arrivals_of(recorder.arrivals.number, numbers))
-        if self.scope.uncommitted:
-            found[UNCOMMITTED_NUMBER] = self.scope.uncommitted
+    def _episodes(self, call: Call, question: Question, numbers: list[int]) -> list[api.Episode]:
+        found = self._store.episodes(
+            numbers, self._store.arrivals_of(self._scheduler.recorder(call.monitor).arrivals.number, numbers)
+        )
+        if self._uncommitted:
+            found[UNCOMMITTED_NUMBER] = self._uncommitted
         if question.target or question.text:
             nodes = question.nodes(numbers)
             return [replace(found[number], nodes=nodes[number]) for number in numbers]
         return [found[number] for number in numbers]
 
     def _covers(self, start: int, end: int) -> bool:
-        return not self._indexer.pending or not self._store.database.value(
-            "SELECT count(*) FROM episodes ANTI JOIN digests ON episode = seq "
-            "WHERE reference_time BETWEEN ? AND ?",
+        return not (self._indexer.pending or self._store.gaps) or not self._store.database.value(
+            "SELECT count(*) FROM episodes WHERE source_type = 'git_commit' "
+            "AND reference_time BETWEEN ? AND ? AND (seq NOT IN (SELECT episode FROM digests) "
+            "OR seq IN (SELECT episode FROM gaps WHERE excluded IS NULL))",
             start,
             end,
         )
 
     def cochange(self, call: Call, params: api.CochangeParams) -> api.Cochange:
-        recorder = self.indexed(call.worktree)
+        self.wait_for_index(call)
         target = call.resolver(call.worktree.code).target(params.target)
-        question = self.question(
-            recorder, 0 if params.start is None else call.time(params.start), target=target
-        )
-        partners = list(islice(question.partners(call.worktree.code), MAX_LIMIT))
+        start = 0 if params.start is None else call.time(params.start)
+        complete = self._covers(start, call.time("now"))
+        with self.question(call.worktree, start, target) as question:
+            partners = list(islice(question.partners(call.worktree.code), MAX_LIMIT))
         shown, cursor = page(partners, params)
-        return api.Cochange(
-            target.id, shown, len(partners), self._covers(question.start, question.end), cursor
-        )
+        return api.Cochange(target.id, shown, len(partners), complete, cursor)
 
     def episode(self, call: Call, params: api.EpisodeParams) -> api.FullEpisode:
         worktree = call.worktree
-        recorder = self._scheduler.with_past(worktree)
-        if params.id == UNCOMMITTED_ID and (found := uncommitted_episode(self._store, recorder)):
-            pairs = [pair for pair in worktree.uncommitted() if pair.changes]
+        self._scheduler.enter_past(call.monitor, worktree)
+        if params.id == UNCOMMITTED_ID and (found := uncommitted_episode(self._store, worktree)):
+            pairs = [pair for pair in worktree.uncommitted if pair.changes]
             return _in_full(found[1], with_diffs(pairs, worktree.head_code, worktree.code))
+        recorder, patience = self._scheduler.recorder(call.monitor), 3 * INDEX_PATIENCE_SECONDS
+        recorder.seal()
         number = self._episode_number(worktree, params.id.strip())
-        recorder.saves.seal()
-        if not self._indexer.wait_for([number], 3 * INDEX_PATIENCE_SECONDS):
-            raise SidecarError("UNAVAILABLE", "That commit is still being indexed.", "Try again shortly.")
-        episode = self._store.episodes([number], self._store.arrivals_of(recorder.arrivals.number, [number]))[
-            number
-        ]
+        if not (self._indexer.wait_for([number], patience) and self._saves.wait_for([number], patience)):
+            raise SidecarError("UNAVAILABLE", "That episode is still being indexed.", "Try again shortly.")
+        arrivals = self._store.arrivals_of(recorder.arrivals.number, [number])
+        episode = self._store.episodes([number], arrivals).get(number)
+        if episode is None:
+            raise not_found(
+                f"The episode {quoted(params.id)} changed no symbol.", "Pass an `id` from a list."
+            )
         message = self._store.database.value("SELECT message FROM episodes WHERE seq = ?", number)
         return _in_full(episode, stored_changes(self._store, worktree, number), message)
 

@@ -5,8 +5,9 @@ from sidecar.api.errors import not_found
 from sidecar.api.paging import page
 from sidecar.history.query.episode_diffs import with_diffs
 from sidecar.repo.call import Call
+from sidecar.repo.compare import compare
 from sidecar.repo.diffs import as_change
-from sidecar.repo.snapshot import compare, differing_paths
+from sidecar.store.locks import in_turns
 from sidecar.syntax.ids import symbol_id
 from sidecar.syntax.language.settings import language_of
 
@@ -23,7 +24,7 @@ def list_symbols(call: Call, params: api.ListSymbolsParams) -> api.SymbolList:
         )
     symbols = [
         api.SymbolInfo(symbol_id(path, key), symbol.name, symbol.kind, symbol.line, symbol.end_line)
-        for path in call.worktree.repository.in_turns(paths)
+        for path in in_turns(paths)
         if (outline := call.code.outline(path))
         for key, symbol in outline.symbols.items()
         if key and target.holds(symbol_id(path, key))
@@ -37,8 +38,7 @@ def diff_symbols(call: Call, params: api.DiffSymbolsParams) -> api.SymbolDiff:
     is_unborn = params.base == "HEAD" and worktree.head is None
     before = worktree.code_at(None if is_unborn else worktree.git.commit(params.base))
     after = call.code if params.head is None else worktree.code_at(worktree.git.commit(params.head))
-    paths = worktree.repository.in_turns(differing_paths(before, after))
-    pairs = [pair for pair in compare(before, after, paths) if pair.changes]
+    pairs = [pair for pair in compare(before, after) if pair.changes]
     if params.target is not None:
         target = call.resolver(after).target(params.target, missing_ok=True)
         pairs = [

@@ -7,15 +7,26 @@ from msgspec import UNSET
 from sidecar.api.history import Change, Event, LastChange, LastChanges
 from sidecar.api.operation import Actor
 from sidecar.api.times import format_time
+from sidecar.history.index.indexer import Indexer
 from sidecar.history.query.episode_diffs import stored_changes, with_diffs
-from sidecar.history.query.lineage import Lineage
-from sidecar.history.query.uncommitted import UNCOMMITTED_ID, UNCOMMITTED_NUMBER, last_save
-from sidecar.history.record.recorder import Recorder
-from sidecar.history.record.saves import summarise
+from sidecar.history.query.lineage import Lineage, Trace
+from sidecar.history.query.uncommitted import last_save
 from sidecar.history.store.episodes import EpisodeStore
-from sidecar.history.store.rows import ADDED, RELOCATED, REMOVED, bits, kinds_of
+from sidecar.history.store.rows import (
+    ADDED,
+    MEANING,
+    RELOCATED,
+    REMOVED,
+    UNCOMMITTED_ID,
+    UNCOMMITTED_NUMBER,
+    bits,
+    kinds_of,
+    summarise,
+)
+from sidecar.repo.compare import compare_around
 from sidecar.repo.diffs import as_change
 from sidecar.repo.targets import Target
+from sidecar.repo.worktree import Worktree
 from sidecar.store.database import STRINGS, among, as_json
 from sidecar.syntax.ids import path_of, symbol_id
 from sidecar.syntax.model import Pair
@@ -33,15 +44,21 @@ class Moment(NamedTuple):
 
 
 class Timelines:
-    def __init__(self, store: EpisodeStore, lineage: Lineage) -> None:
+    def __init__(self, store: EpisodeStore, indexer: Indexer) -> None:
         self._store = store
-        self._lineage = lineage
+        self._indexer = indexer
+        self._known: Lineage | None = None
 
-    def moments(self, recorder: Recorder, target: Target) -> list[Moment]:
+    def _lineage(self) -> Lineage:
+        if self._known is None or self._known.version != self._store.version:
+            self._known = Lineage(self._store, self._indexer)
+        return self._known
+
+    def moments(self, worktree: Worktree, target: Target, trace: Trace) -> list[Moment]:
         """Newest first."""
-        worktree, graph = recorder.worktree, self._store.graph
+        graph = self._store.graph
         head = graph.numbers.get(worktree.head or "")
-        pairs = _own_pairs(worktree.uncommitted(), target)
+        pairs = _own_pairs(worktree, target)
         own = next((pair for pair in pairs if as_change(pair).symbol == target.id), None)
         kinds = _seen_from(target, [(as_change(pair).symbol, bits(pair.changes)) for pair in pairs])
         previous = as_change(own).previous if own else None
@@ -51,7 +68,9 @@ class Timelines:
         if target.kind == "folder":
             committed = self._of_folder(head, target)
         else:
-            committed = self._of_symbol(recorder, head, own.old.id if own and own.old else target.id, target)
+            committed = self._of_symbol(
+                worktree, head, own.old.id if own and own.old else target.id, target, trace
+            )
         # Whatever the clocks said, nothing happened to a symbol before it was added.
         committed.sort(
             key=lambda m: (
@@ -63,8 +82,11 @@ class Timelines:
         )
         return uncommitted + committed
 
-    def _of_symbol(self, recorder: Recorder, head: int, symbol: str, target: Target) -> list[Moment]:
-        committed = recorder.worktree.head_code
+    def _of_symbol(
+        self, worktree: Worktree, head: int, symbol: str, target: Target, trace: Trace
+    ) -> list[Moment]:
+        trace.paths.add(path_of(symbol))
+        committed = worktree.head_code
         start: tuple[int, str] | None = (
             (head, committed.blobs[path_of(symbol)]) if committed.find(symbol) else None
         )
@@ -72,7 +94,9 @@ class Timelines:
         if start is None and (removal := self._removal(head, symbol)):
             moments.append(Moment(removal[0], symbol, REMOVED))
             start = removal[1:]
-        visits = list(self._lineage.walk(start[0], symbol, start[1])) if start else []
+        visits = (
+            list(self._lineage().walk(start[0], path_of(symbol), start[1], {symbol}, trace)) if start else []
+        )
         if target.kind == "symbol":
             return moments + [
                 Moment(v.commit, v.symbol, v.step.kinds, v.step.previous) for v in visits if v.step
@@ -113,11 +137,11 @@ class Timelines:
     def _of_folder(self, head: int, target: Target) -> list[Moment]:
         reached = set(self._store.graph.ancestors(head))
         sql = "SELECT episode, bit_or(kinds) FROM changes WHERE reported AND starts_with(path, ?) GROUP BY 1"
-        rows = self._store.database.rows(sql, f"{target.path}/" if target.path else "")
+        rows = self._store.database.rows(sql, target.prefix)
         return [Moment(n, target.id, _seen_from(target, [("", kinds)])) for n, kinds in rows if n in reached]
 
     def events(
-        self, recorder: Recorder, target: Target, moments: list[Moment], *, diffs: bool = False
+        self, worktree: Worktree, target: Target, moments: list[Moment], *, diffs: bool = False
     ) -> list[Event]:
         about: dict[int, tuple[str, str | None, str, Actor, str]] = {}
         for number in {moment.episode for moment in moments} - {UNCOMMITTED_NUMBER}:
@@ -127,10 +151,8 @@ class Timelines:
             )
             about[number] = (commit, commit, format_time(time), Actor("person", author), summary)
         if moments and moments[0].episode == UNCOMMITTED_NUMBER:
-            pairs = [pair for pair in _own_pairs(recorder.worktree.uncommitted(), target) if pair.changes]
-            time, actor = last_save(
-                self._store, recorder, "symbol", [as_change(pair).symbol for pair in pairs]
-            )
+            pairs = [pair for pair in _own_pairs(worktree, target) if pair.changes]
+            time, actor = last_save(self._store, worktree, pairs)
             about[UNCOMMITTED_NUMBER] = (UNCOMMITTED_ID, None, format_time(time), actor, summarise(pairs))
         return [
             Event(
@@ -138,18 +160,15 @@ class Timelines:
                 symbol=moment.symbol,
                 changes=list(kinds_of(moment.kinds)),
                 previous=moment.previous if moment.previous and moment.kinds & RELOCATED else UNSET,
-                diff=(self._diff(recorder, target, moment) if diffs else "") or UNSET,
+                diff=(self._diff(worktree, target, moment) if diffs else "") or UNSET,
             )
             for moment in moments
         ]
 
-    def _diff(self, recorder: Recorder, target: Target, moment: Moment) -> str:
-        worktree = recorder.worktree
+    def _diff(self, worktree: Worktree, target: Target, moment: Moment) -> str:
         changes: list[Change]
         if moment.episode == UNCOMMITTED_NUMBER:
-            changes = with_diffs(
-                _own_pairs(worktree.uncommitted(), target), worktree.head_code, worktree.code
-            )
+            changes = with_diffs(_own_pairs(worktree, target), worktree.head_code, worktree.code)
         elif target.kind == "folder":
             changes = [
                 c for c in stored_changes(self._store, worktree, moment.episode) if target.holds(c.symbol)
@@ -159,26 +178,29 @@ class Timelines:
             changes = stored_changes(self._store, worktree, moment.episode, column, moment.symbol)
         return "\n@@\n".join(change.diff for change in changes if change.diff)
 
-    def last_changes(self, recorder: Recorder, path: str) -> LastChanges:
+    def last_changes(self, worktree: Worktree, path: str) -> LastChanges:
         """By key on disk. A symbol that is not committed has no entry."""
-        worktree, graph = recorder.worktree, self._store.graph
+        graph = self._store.graph
         head, outline = graph.numbers.get(worktree.head or ""), worktree.code.outline(path)
         if head is None or outline is None:
             return LastChanges({}, complete=True)
-        committed_as = {pair.new.id: pair.old and pair.old.id for pair in worktree.uncommitted() if pair.new}
+        pairs = compare_around(worktree.head_code, worktree.code, path)
+        committed_as = {pair.new.id: pair.old and pair.old.id for pair in pairs if pair.new}
         by_path: dict[str, dict[str, str]] = {}
         for key in filter(None, outline.symbols):
             if symbol := committed_as.get(symbol_id(path, key), symbol_id(path, key)):
                 by_path.setdefault(path_of(symbol), {})[symbol] = key
         found: dict[str, tuple[int, int]] = {}
-        complete = True
+        trace = Trace()
         for home, keys in by_path.items():
-            if blob := worktree.head_code.blobs.get(home):
-                found |= {
-                    keys[s]: last
-                    for s, last in self._lineage.last_meanings(head, home, blob, list(keys)).items()
-                }
-                complete = complete and not self._lineage.was_cut_short
+            sought, blob = set(keys), worktree.head_code.blobs.get(home)
+            for commit, _, step, symbol in (
+                self._lineage().walk(head, home, blob, sought, trace) if blob else ()
+            ):
+                # A merge that combines two sides' edits has no reason of its own to give.
+                if step and step.kinds & (MEANING if len(graph.parents[commit]) < 2 else ADDED):
+                    found[keys[symbol]] = (commit, step.kinds)
+                    sought.remove(symbol)
         commits = {
             number: (commit, format_time(time), Actor("person", name), summary, message)
             for number, commit, time, name, summary, message in self._store.database.rows(
@@ -193,10 +215,15 @@ class Timelines:
             for key, (n, kinds) in found.items()
             if n in commits
         }
-        return LastChanges(by_key, complete)
+        return LastChanges(by_key, not trace.was_cut_short)
 
 
-def _own_pairs(pairs: list[Pair], target: Target) -> list[Pair]:
+def _own_pairs(worktree: Worktree, target: Target) -> list[Pair]:
+    """The target's part of the uncommitted change."""
+    if target.kind == "folder":
+        pairs = worktree.uncommitted
+    else:
+        pairs = compare_around(worktree.head_code, worktree.code, target.path, target.key or None)
     if target.kind == "symbol":
         here = [pair for pair in pairs if pair.new and pair.new.id == target.id]
         return here or [pair for pair in pairs if pair.old and pair.old.id == target.id and not pair.new]

@@ -4,7 +4,9 @@ import os
 
 from sidecar.repo.git.commands import FileChange
 from sidecar.repo.git.head import file_signature
+from sidecar.repo.monitor import Monitor
 from sidecar.repo.worktree import Worktree
+from sidecar.store.locks import in_turns
 
 # git writes one of these just after the files of a merge that it leaves uncommitted.
 _MERGE_MARKS = ("MERGE_HEAD", "SQUASH_MSG", "MERGE_MSG", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD")
@@ -12,27 +14,27 @@ _MERGE_WINDOW_NS = 3_000_000_000
 
 
 class GitWrites:
-    def __init__(self, worktree: Worktree) -> None:
-        self._worktree = worktree
+    def __init__(self, monitor: Monitor) -> None:
+        self._scanner = monitor.scanner
         self._stash_seen: object = ()
         self._stash: str | None = None
         self._watched = False
         """Whether a watcher has seen all since the last question."""
 
-    def among(self, files: list[FileChange]) -> set[str]:
-        disk = self._worktree.disk
-        watched, self._watched = self._watched and disk.watcher.exact, True
-        found = {path for path, _, _ in files if path in disk.by_git}
-        disk.by_git.clear()
+    def among(self, worktree: Worktree, files: list[FileChange], seen_from_git: set[str]) -> set[str]:
+        watched, self._watched = self._watched and self._scanner.watcher.exact, True
+        found = {path for path, _, _ in files if path in seen_from_git}
         unexplained = [file for file in files if file[0] not in found]
-        found |= self._stashed(unexplained, watched)
+        found |= self._stashed(worktree, unexplained, watched)
         if not watched:
-            found |= {path for path, _, new in unexplained if self._looks_checked_out(path, new)}
+            found |= {
+                path for path, _, new in in_turns(unexplained) if self._looks_checked_out(worktree, path, new)
+            }
         return found
 
-    def _stashed(self, files: list[FileChange], watched: bool) -> set[str]:
+    def _stashed(self, worktree: Worktree, files: list[FileChange], watched: bool) -> set[str]:
         """Files that went into the stash or came out of it. It handles untracked ones outside git's lock."""
-        git, common_dir = self._worktree.git, self._worktree.place.common_dir
+        git, common_dir = worktree.git, worktree.place.common_dir
         seen = [file_signature(os.path.join(common_dir, name)) for name in ("logs/refs/stash", "reftable")]
         earlier = self._stash
         if seen != self._stash_seen:
@@ -44,20 +46,20 @@ class GitWrites:
         for stash in filter(None, {earlier, self._stash}):
             for commit in filter(None, (git.find_commit(stash), git.find_commit(f"{stash}^3"))):
                 held.update(git.files(commit).items())
-        committed = self._worktree.head_code.blobs
+        committed = worktree.head_code.blobs
         return {
             path
             for path, old, new in files
             if ((path, old) in held if new == committed.get(path) else (path, new) in held)
         }
 
-    def _looks_checked_out(self, path: str, blob: str | None) -> bool:
+    def _looks_checked_out(self, worktree: Worktree, path: str, blob: str | None) -> bool:
         """With no events to go by: git's own files were written just after this one."""
-        place = self._worktree.place
+        place = worktree.place
         written = file_signature(os.path.join(place.root, path))
         if written is None:
             return False
-        is_committed = blob == self._worktree.head_code.blobs.get(path)
+        is_committed = blob == worktree.head_code.blobs.get(path)
         marks = [file_signature(os.path.join(place.git_dir, name)) for name in _MERGE_MARKS]
         if any(mark and 0 <= mark[0] - written[0] < _MERGE_WINDOW_NS for mark in marks):
             return True

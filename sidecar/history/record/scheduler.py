@@ -1,15 +1,14 @@
-"""Keeping every open worktree recorded: at the start of each call, and in the background."""
+"""When worktrees are recorded: for the calls that need history, and in the background once writes pause."""
 
-import threading
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from sidecar.api.errors import SidecarError
 from sidecar.history.index.indexer import Indexer
-from sidecar.history.record.recorder import Recorder, SaveListener
-from sidecar.history.store.commit_graph import list_commits
+from sidecar.history.record.recorder import CreditedWrite, Recorder
 from sidecar.history.store.episodes import EpisodeStore
+from sidecar.repo.monitor import Monitor, Monitors
 from sidecar.repo.worktree import Worktree
 
 _LONGEST_BURST_SECONDS = 3
@@ -20,133 +19,93 @@ _SCAN_SHARE = 0.005
 
 
 @dataclass
-class _Pace:
+class _Schedule:
+    recorder: Recorder
     busy_since: float | None = None
     next_scan: float = 0
     next_try: float = 0
 
 
 class Scheduler:
-    def __init__(self, store: EpisodeStore, indexer: Indexer, report: Callable[[Exception], object]) -> None:
-        self.listeners: list[SaveListener] = []
-        self.closed = False
+    def __init__(self, store: EpisodeStore, indexer: Indexer, monitors: Monitors) -> None:
+        self.credited: list[CreditedWrite] = []
         self._store = store
         self._repository = store.repository
         self._indexer = indexer
-        self._report = report
-        self._recorders: dict[str, Recorder] = {}
-        self._paces: dict[str, _Pace] = {}
+        self._monitors = monitors
+        self._schedules: dict[Monitor, _Schedule] = {}
 
-    def recorder(self, worktree: Worktree) -> Recorder:
-        root, database = worktree.place.root, self._store.database
-        if root not in self._recorders or self._recorders[root].worktree is not worktree:
-            if worktree.version == 0:
-                worktree.refresh()
-            with database.transaction():
-                database.on_rollback(lambda: self._forget(root))
-                self._follow_deepening()
-                recorder = self._recorders[root] = Recorder(self._store, worktree, self.listeners)
-            if not recorder.arrivals.has_past and self._repository.lasting:
-                threading.Thread(target=self._enter_past, args=(recorder,), daemon=True).start()
-        self._indexer.exclude = worktree.settings.history.exclude
-        return self._recorders[root]
+    def recorder(self, monitor: Monitor) -> Recorder:
+        if monitor not in self._schedules:
+            self._schedules[monitor] = _Schedule(Recorder(self._store, monitor, self.credited))
+        return self._schedules[monitor].recorder
 
-    def with_past(self, worktree: Worktree) -> Recorder:
-        """Its recorder, with all its commits entered, if not yet indexed."""
-        recorder = self.recorder(worktree)
+    def record(self, monitor: Monitor) -> None:
+        """Up to the monitor's latest snapshot."""
+        if self._repository.lasting and monitor.latest:
+            self._indexer.exclude = monitor.latest.settings.history.exclude
+            recorder = self.recorder(monitor)
+            if recorder.record():
+                self._repository.events.publish("history", worktree=monitor.place.root)
+            if not recorder.arrivals.has_past:  # listing a long history takes seconds
+                self._repository.in_background((monitor, "past"), partial(self.enter_past, monitor))
+            self._indexer.wake()
 
-        def enter() -> None:
-            self._follow_deepening()
-            recorder.arrivals.enter_past()
-
+    def enter_past(self, monitor: Monitor, worktree: Worktree | None = None) -> None:
+        """All its commits become episodes, if not yet indexed ones."""
         if self._repository.lasting:
-            self._write(recorder, enter)
-        return recorder
-
-    def _follow_deepening(self) -> None:
-        if self._store.follow_deepening():
-            for recorder in self._recorders.values():
-                recorder.arrivals.has_past = False
+            self._store.follow_deepening()
+            self.recorder(monitor).enter_past()
+            if worktree and worktree.head:  # HEAD may have moved on before this one was recorded
+                self._store.commit_number(worktree.head)
+            self._indexer.wake()
 
     def seal_saves(self) -> None:
-        for recorder in self._recorders.values():
-            recorder.saves.seal()
-
-    def catch_up(self, worktree: Worktree, *, thorough: bool = True) -> None:
-        worktree.refresh(thorough=thorough)
-        if not self._repository.lasting:
-            return
-        recorder = self.recorder(worktree)
-        if recorder.has_news():
-            if worktree.head != recorder.arrivals.head:
-                self.with_past(worktree)
-            self._write(recorder, recorder.record)
-            self._repository.events.publish("history", worktree=worktree.place.root)
+        for schedule in list(self._schedules.values()):
+            schedule.recorder.seal()
 
     def tick(self) -> None:
-        for root, worktree in list(self._repository.open_worktrees.items()):
-            if not worktree.exists():
-                self._repository.close_worktree(root)
-                self._forget(root)
-                self._paces.pop(root, None)
-            elif self._is_due(worktree, pace := self._paces.setdefault(root, _Pace())):
-                began = time.monotonic()
-                try:
-                    with self._store.database.outside_transaction():  # or a failure would not roll back
-                        self.catch_up(worktree, thorough=False)
-                except SidecarError:  # broken settings, say. The next call reports it.
-                    pace.next_try = _after_a_pause(began, _SCAN_SECONDS)
-                if began >= pace.next_scan:
-                    pace.next_scan = _after_a_pause(began, _between_scans(worktree))
-        self._indexer.wake()
+        self._monitors.close(*(root for root, each in self._monitors.by_root.items() if not each.exists()))
+        monitors = list(self._monitors.by_root.values())
+        for monitor in self._schedules.keys() - monitors:
+            del self._schedules[monitor]
+        for monitor in monitors:
+            self.recorder(monitor)
+            if (monitor, "record") not in self._repository.jobs and self._is_due(monitor):
+                self._repository.in_background((monitor, "record"), partial(self._catch_up, monitor))
 
-    def _is_due(self, worktree: Worktree, pace: _Pace) -> bool:
+    def _catch_up(self, monitor: Monitor) -> None:
+        began, schedule = time.monotonic(), self._schedules[monitor]
+        try:
+            monitor.snapshot(thorough=False)
+            self.record(monitor)
+        except SidecarError:  # broken settings, say. The next call reports it.
+            schedule.next_try = _after_a_pause(began, _SCAN_SECONDS)
+        if began >= schedule.next_scan:
+            schedule.next_scan = _after_a_pause(began, _between_scans(monitor))
+
+    def _is_due(self, monitor: Monitor) -> bool:
         """A burst of writes is recorded once it has paused, so that it makes one episode."""
-        now = time.monotonic()
-        is_stirring = worktree.disk.collect_events()
-        if not pace.next_scan:
-            pace.next_scan = now + _between_scans(worktree)
-        if now >= pace.next_scan:
-            worktree.disk.doubt_everything()
-        if now < pace.next_try or not (worktree.has_news() or worktree.unrecorded):
-            pace.busy_since = None
+        now, schedule, scanner = time.monotonic(), self._schedules[monitor], monitor.scanner
+        is_stirring = scanner.has_stirred()
+        if not schedule.next_scan:
+            schedule.next_scan = now + _between_scans(monitor)
+        if now >= schedule.next_scan:
+            scanner.invalidate_all()
+        if now < schedule.next_try or not (monitor.has_news() or schedule.recorder.is_behind):
+            schedule.busy_since = None
             return False
-        if pace.busy_since is None:
-            pace.busy_since = now
+        if schedule.busy_since is None:
+            schedule.busy_since = now
             return False
-        if worktree.git_is_writing() or (is_stirring and now - pace.busy_since < _LONGEST_BURST_SECONDS):
+        if scanner.git_is_writing() or (is_stirring and now - schedule.busy_since < _LONGEST_BURST_SECONDS):
             return False
-        pace.busy_since = None
+        schedule.busy_since = None
         return True
 
-    def _write(self, recorder: Recorder, work: Callable[[], None]) -> None:
-        with self._store.database.transaction():
-            self._store.database.on_rollback(lambda: self._forget(recorder.worktree.place.root))
-            work()
-            self._indexer.wake()
-            # What was recorded stands even if the call that prompted it fails.
-            self._store.database.commit()
 
-    def _forget(self, root: str) -> None:
-        self._recorders.pop(root, None)
-
-    def _enter_past(self, recorder: Recorder) -> None:
-        """Listing a long history takes seconds, during which calls that need none are answered."""
-        with self._repository.lock:
-            head = recorder.arrivals.head
-            try:
-                tips = [] if self.closed else self._store.graph.tips()
-                with self._repository.unlocked():
-                    listed = list_commits(self._repository.git, head, tips) if head else []
-                if not self.closed and recorder in self._recorders.values():
-                    self._write(recorder, lambda: recorder.arrivals.enter_past(listed))
-            except Exception as error:
-                self._report(error)
-            self._repository.lock.notify_all()
-
-
-def _between_scans(worktree: Worktree) -> float:
-    return _SCAN_SECONDS if worktree.disk.watcher.name == "scan" else _RECONCILE_SECONDS
+def _between_scans(monitor: Monitor) -> float:
+    return _SCAN_SECONDS if monitor.scanner.watcher.name == "scan" else _RECONCILE_SECONDS
 
 
 def _after_a_pause(began: float, seconds: float) -> float:

@@ -1,6 +1,6 @@
 """The history that analytics read: what a head reaches plus the uncommitted change, under today's names.
 
-`Scope.open` fills temporary tables, and `WITH_SCOPE` joins them with the stored ones.
+`AnalyticsTables.fill` fills temporary tables, and `WITH_SCOPE` joins them with the stored ones.
 """
 
 from bisect import bisect_left
@@ -8,10 +8,10 @@ from collections import defaultdict
 from itertools import groupby
 
 from sidecar.api.history import Episode
-from sidecar.history.query.uncommitted import UNCOMMITTED_NUMBER, uncommitted_episode
-from sidecar.history.record.recorder import Recorder
 from sidecar.history.store.episodes import EpisodeStore
-from sidecar.history.store.rows import ADDED, ChangeRows
+from sidecar.history.store.rows import ADDED, UNCOMMITTED_NUMBER, ChangeRows
+from sidecar.store.locks import Mutex, in_turns
+from sidecar.syntax.model import Pair
 
 _NEWEST = 2**30
 
@@ -49,36 +49,24 @@ class AnalyticsTables:
     def __init__(self, store: EpisodeStore) -> None:
         self._store = store
         self._database = store.database
+        self.in_use = Mutex()
+        """Whoever fills the tables holds this until they have read them."""
         self.state: object = None
         """Equal while the tables are."""
-        self.uncommitted: Episode | None = None
 
-    def open(self, head: int | None, recorder: Recorder | None) -> None:
-        """Without `recorder`, the uncommitted change is left out."""
-        state = (head, self._store.version, recorder and (recorder.worktree.key, recorder.worktree.version))
-        if state == self.state:
-            return
-        self.state = None
-        self._database.on_rollback(lambda: setattr(self, "state", None))
-        graph = self._store.graph
-        self._database.write(_TABLES)
-        self._database.insert(
-            "reached", [(n, graph.depths[n]) for n in graph.ancestors(head)] if head else []
-        )
-        found = uncommitted_episode(self._store, recorder) if recorder else None
-        self.uncommitted = found[1] if found else None
-        if recorder and found:
-            rows = ChangeRows()
-            rows.add(
-                UNCOMMITTED_NUMBER,
-                [(p, None, None) for p in found[1].touched_files],
-                recorder.worktree.uncommitted(),
-            )
-            self._database.insert("open_episode", [(found[0], found[1].summary)])
-            self._database.insert("open_digest", rows.digests)
-            self._database.insert("open_changes", rows.changes)
-        self._database.insert("aliases", self._aliases())
-        self.state = state
+    def fill(self, head: int | None, uncommitted: tuple[int, Episode] | None, pairs: list[Pair]) -> None:
+        graph, rows = self._store.graph, ChangeRows()
+        reached = [(n, graph.depths[n]) for n in in_turns(graph.ancestors(head))] if head else []
+        with self._database.transaction():
+            self._database.write(_TABLES)
+            self._database.insert("reached", reached)
+            if uncommitted:
+                time, episode = uncommitted
+                rows.add(UNCOMMITTED_NUMBER, [(path, None, None) for path in episode.touched_files], pairs)
+                self._database.insert("open_episode", [(time, episode.summary)])
+                self._database.insert("open_digest", rows.digests)
+                self._database.insert("open_changes", rows.changes)
+            self._database.insert("aliases", self._aliases())
 
     def _aliases(self) -> list[tuple[str, int, str]]:
         rows = self._database.rows(
@@ -98,7 +86,7 @@ class AnalyticsTables:
             births[symbol].append(depth)
         today: dict[str, str] = {}
         aliases: dict[tuple[str, int], str] = {}
-        for (depth, _), group in groupby(rows, key=lambda row: row[:2]):
+        for (depth, _), group in in_turns(groupby(rows, key=lambda row: row[:2])):
             renames = {old: today.get(new) or str(new) for _, _, new, old in group if old}
             today |= renames
             for old, name in renames.items():

@@ -1,11 +1,10 @@
 """Which episodes have reached one worktree, and the state of its files that they add up to."""
 
-from functools import cached_property
-
-from sidecar.history.store.commit_graph import Listed
 from sidecar.history.store.episodes import EpisodeStore
+from sidecar.repo.cache import cached_property
 from sidecar.repo.worktree import Worktree
 from sidecar.store.database import STRINGS, as_json
+from sidecar.store.locks import in_turns
 
 
 class Arrivals:
@@ -38,19 +37,25 @@ class Arrivals:
         rows = self._database.rows("SELECT episode FROM arrivals WHERE worktree = ?", self.number)
         return {number for (number,) in rows}
 
-    def enter_past(self, listed: list[Listed] | None = None) -> None:
+    def enter_past(self) -> None:
         """Old history arrived when it was committed on, or merged into, the line that HEAD is on."""
-        if self.has_past:
-            return
-        head = self._store.commit_number(self.head, listed) if self.head else None
+        if not self.has_past:
+            head = self._store.commit_number(self.head) if self.head else None
+            with self._store.writing():
+                if not self.has_past:
+                    self._enter_past(head)
+
+    def _enter_past(self, head: int | None) -> None:
         if head is not None:
             sql = "SELECT seq, committed_at, reference_time FROM episodes WHERE source_type = 'git_commit'"
-            times = {number: max(committed, made) for number, committed, made in self._database.rows(sql)}
+            times = {
+                number: max(committed, made) for number, committed, made in in_turns(self._database.rows(sql))
+            }
             merges = sorted(self._store.graph.merged_by(head).items())
             self._enter(
                 [
                     (number, min(max(times[number], times[merge]), self._first_seen))
-                    for number, merge in merges
+                    for number, merge in in_turns(merges)
                     if number not in self._arrived
                 ]
             )
@@ -71,7 +76,7 @@ class Arrivals:
         )
         if now is None or now == was:
             return now == was
-        new = set(graph.ancestors(now, self._arrived))
+        new = set(in_turns(graph.ancestors(now, self._arrived)))
         joins = {parent for number in new for parent in graph.parents[number]} - new
         self._enter(
             [(number, self._clock.now()) for number in sorted(new, key=lambda n: (graph.depths[n], n))]
@@ -82,9 +87,6 @@ class Arrivals:
 
     def arrive(self, episode: int) -> None:
         self._enter([(episode, self._clock.now())])
-
-    def withdraw(self, episode: int) -> None:
-        self._database.write("DELETE FROM arrivals WHERE episode = ?", episode)
 
     def _enter(self, arrivals: list[tuple[int, int]]) -> None:
         if arrivals:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sidecar.api.times import SECOND
 from sidecar.repo.git.commands import Git, GitError
 from sidecar.store.database import Database, Row
+from sidecar.store.locks import in_turns
 
 _FORMAT = "--format=%x00%H%x00%P%x00%at%x00%ct%x00%aN%x00%s%x00%b"
 _MAX_SUMMARY = 500
@@ -38,7 +39,7 @@ def list_commits(git: Git, head: str, known_tips: list[str]) -> list[Listed]:
         listing = git.run(*arguments, stdin=revisions, ok=(0, 128))
     fields = listing.decode(errors="replace").split("\0")[1:]
     commits = []
-    for start in range(0, len(fields) - 6, 7):
+    for start in in_turns(range(0, len(fields) - 6, 7)):
         commit, parents, authored, committed, author, summary, rest = fields[start : start + 7]
         message = rest.rpartition("\ncommit ")[0] if start + 7 < len(fields) else rest
         times = (_time(authored), _time(committed))
@@ -91,12 +92,14 @@ class CommitGraph:
             "WHERE source_type = 'git_commit' AND seq >= ?",
             first,
         )
-        for number, commit, _, time, author, summary in commits:
+        # Nobody can see the graph during its first load, so only that may be interrupted.
+        in_steps = iter if first else in_turns
+        for number, commit, _, time, author, summary in in_steps(commits):
             self.headings[number] = Heading(time, intern(author), summary)
             self.numbers[commit] = number
             self.hashes[number] = commit
             self._tips.add(number)
-        for number, _, parents, *_ in commits:
+        for number, _, parents, *_ in in_steps(commits):
             self.parents[number] = tuple(
                 self.numbers[each] for each in parents.split() if each in self.numbers
             )
@@ -134,6 +137,6 @@ class CommitGraph:
         while self.parents[line[-1]]:
             line.append(self.parents[line[-1]][0])
         brought: dict[int, int] = {}
-        for commit in reversed(line):
+        for commit in in_turns(reversed(line)):
             brought.update(dict.fromkeys(list(self.ancestors(commit, brought)), commit))
         return brought

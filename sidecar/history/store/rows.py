@@ -1,6 +1,6 @@
 """An episode's changes in the form in which they are stored."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, get_args
 
@@ -11,7 +11,10 @@ from sidecar.repo.diffs import as_change
 from sidecar.repo.git.commands import FileChange
 from sidecar.syntax.model import Pair
 
+UNCOMMITTED_ID = "uncommitted"
+UNCOMMITTED_NUMBER = 0
 PREVIEW_NODES = 20
+_NAMES_IN_SUMMARY = 3
 BULK_FILES = 50
 """An episode that changes more files than this is a sweep. It says nothing of any one of them."""
 
@@ -43,15 +46,30 @@ class Preview(msgspec.Struct):
 
 
 class ChangeRows:
-    """Rows for the tables `digests`, `file_changes` and `changes`, for any number of episodes."""
+    """Rows for the tables `digests`, `file_changes`, `changes` and `gaps`, for any number of episodes."""
 
     def __init__(self) -> None:
         self.digests: list[tuple[Any, ...]] = []
         self.files: list[tuple[Any, ...]] = []
         self.changes: list[tuple[Any, ...]] = []
+        self.gaps: list[tuple[Any, ...]] = []
 
     def tables(self) -> dict[str, list[tuple[Any, ...]]]:
-        return {"digests": self.digests, "file_changes": self.files, "changes": self.changes}
+        return {
+            "digests": self.digests,
+            "file_changes": self.files,
+            "changes": self.changes,
+            "gaps": self.gaps,
+        }
+
+    def parts(self, most_changes: int) -> Iterator["ChangeRows"]:
+        """The last part has the digests, which mark the episodes as whole."""
+        while len(self.changes) > most_changes:
+            part = ChangeRows()
+            part.changes = self.changes[:most_changes]
+            del self.changes[:most_changes]
+            yield part
+        yield self
 
     def add(self, episode: int, files: Sequence[FileChange], pairs: Sequence[Pair]) -> None:
         """An episode with one parent."""
@@ -95,3 +113,23 @@ def read_change(row: Sequence[Any]) -> Change:
     return Change(
         symbol, name, kind, path, line, list(kinds_of(kinds)), previous if kinds & RELOCATED else None
     )
+
+
+def touched_paths(pairs: list[Pair]) -> set[str]:
+    return {side.path for pair in pairs if pair.changes for side in (pair.old, pair.new) if side}
+
+
+def summarise(pairs: list[Pair]) -> str:
+    changed = [pair for pair in pairs if pair.changes]
+    sides = [side for pair in changed if (side := pair.new or pair.old)]
+    names = [side.symbol.qualified for side in sides if side.symbol.key] or [side.path for side in sides]
+    kinds = {pair.changes for pair in changed}
+    verbs: dict[tuple[str, ...], str] = {
+        ("added",): "Added",
+        ("removed",): "Removed",
+        ("format",): "Reformatted",
+        ("renamed",): "Renamed",
+    }
+    verb = verbs.get(kinds.pop(), "Changed") if len(kinds) == 1 else "Changed"
+    more = f" and {len(names) - _NAMES_IN_SUMMARY:,} more" if len(names) > _NAMES_IN_SUMMARY else ""
+    return f"{verb} {', '.join(names[:_NAMES_IN_SUMMARY])}{more}"

@@ -2,7 +2,6 @@
 
 import textwrap
 
-import msgspec
 from msgspec.structs import replace
 
 from sidecar.api.errors import SidecarError, invalid, quoted
@@ -10,7 +9,6 @@ from sidecar.api.memory_checks import Baseline, Version
 from sidecar.api.memory_writes import QuotedAnchor
 from sidecar.memory.anchors.code_versions import CodeVersions, Found
 from sidecar.memory.format.note import Note, NoteAnchor
-from sidecar.memory.format.parsing import parse
 from sidecar.memory.freshness.anchored_code import AnchoredCode
 from sidecar.memory.freshness.buffers import lines_like
 from sidecar.memory.freshness.evidence import (
@@ -20,12 +18,9 @@ from sidecar.memory.freshness.evidence import (
     quote_evidence,
     quote_holds,
     quoted_lines,
-    short_hash,
 )
 from sidecar.memory.freshness.rules import SCHEME, with_named_evidence
 from sidecar.memory.store.note_set import LoadedNote
-from sidecar.repo.disk.listing import NOTES_FOLDER
-from sidecar.repo.repository import Repository
 from sidecar.repo.snapshot import Snapshot
 from sidecar.repo.targets import Resolver, Target
 from sidecar.repo.worktree import Worktree
@@ -45,10 +40,8 @@ def place_of(target: Target) -> str:
 
 
 class BaselineRecorder:
-    def __init__(self, repository: Repository, code_versions: CodeVersions) -> None:
-        self._repository = repository
+    def __init__(self, code_versions: CodeVersions) -> None:
         self._code_versions = code_versions
-        self._adopted: dict[str, Version] | None = None
 
     def anchor(
         self,
@@ -88,15 +81,8 @@ class BaselineRecorder:
         if found is None:
             return version
         if worktree.head_code.blobs.get(path) != version.blob:
-            self._keep(path, version.blob, found.reading.text)
+            self._code_versions.kept.keep_text(path, version.blob, found.file.text)
         return _measured(version, baseline, found.anchored, found)
-
-    def _keep(self, path: str, blob: str, text: str) -> None:
-        """git does not have this text, and the was/now diff will need it."""
-        repository = self._repository
-        repository.contents.pin(blob)
-        if repository.lasting and not repository.database.value("SELECT 1 FROM texts WHERE blob = ?", blob):
-            repository.contents.keep([(path, blob, text)], repository.clock.now())
 
     def baselines(self, worktree: Worktree, loaded: LoadedNote) -> list[Baseline]:
         if loaded.baselines is None:
@@ -130,61 +116,6 @@ class BaselineRecorder:
                     version, baseline, self._code_versions.folder(code, version.symbol, baseline.names), None
                 )
         return version
-
-    def adopt(self, worktree: Worktree, loaded_notes: list[LoadedNote]) -> None:
-        """Give hand-written anchors the code as of their file's last commit, or else as first seen."""
-        database = self._repository.database
-        if self._adopted is None:
-            rows = database.rows("SELECT anchor, version FROM note_baselines")
-            self._adopted = {key: msgspec.json.decode(version, type=Version) for key, version in rows}
-        commits = (
-            last_commits(worktree) if any(loaded.folder.scope == "shared" for loaded in loaded_notes) else {}
-        )
-        new_rows = []
-        for loaded in loaded_notes:
-            note, anchors = loaded.note, []
-            commit = commits.get(loaded.file.name) if loaded.folder.scope == "shared" else None
-            commit = commit if commit and self._is_as_committed(loaded, commit) else None
-            for anchor in note.anchors:
-                key = short_hash(note.id, note.body, anchor.target, anchor.quote or "")
-                version = None if commit else self._adopted.get(key)
-                if version is None and not anchor.versions:
-                    version = self._first_version(worktree, commit, anchor, names_of(note))
-                    if version and not commit:
-                        self._adopted[key] = version
-                        new_rows.append((key, msgspec.json.encode(version).decode()))
-                anchors.append(
-                    replace(anchor, versions=(version,)) if version and not anchor.versions else anchor
-                )
-            loaded.note, loaded.baselines, loaded.judged = replace(note, anchors=tuple(anchors)), None, None
-        database.insert("note_baselines", new_rows)
-        database.commit()
-
-    def _is_as_committed(self, loaded: LoadedNote, commit: str) -> bool:
-        blob = self._code_versions.blob_at(commit, f"{NOTES_FOLDER}/{loaded.file.name}")
-        note = parse(self._repository.contents.text(blob) or "", loaded.file.name).note if blob else None
-        return note is not None and (note.body, note.anchors) == (loaded.note.body, loaded.file.note.anchors)
-
-    def _first_version(
-        self, worktree: Worktree, commit: str | None, anchor: NoteAnchor, names: tuple[str, ...]
-    ) -> Version | None:
-        root = worktree.place.root
-        for code in filter(None, (self._code_versions.code_at(worktree, commit), worktree.code)):
-            try:
-                is_known = anchor.target in code.blobs
-                target = (
-                    Target("file", anchor.target)
-                    if is_known
-                    else Resolver(code, root, root).target(anchor.target, missing_ok=True)
-                )
-            except SidecarError:
-                continue
-            if self._code_versions.find(code, target.id) or (
-                target.exists and (target.kind == "folder" or code is worktree.code)
-            ):
-                version = self.capture(worktree, code, place_of(target), Baseline((), anchor.quote, names))
-                return version if code is worktree.code else replace(version, commit=commit)
-        return None
 
 
 def with_version(anchor: NoteAnchor, version: Version) -> NoteAnchor:
@@ -243,32 +174,5 @@ def _quoted(baseline: Baseline, found: Found) -> tuple[str | None, str]:
         if not (like := lines_like(latest or quote, text.split("\n"))):
             return None, ""
         lines = (like[0] + offset, like[1] + offset)
-        quote = textwrap.dedent("\n".join(found.reading.lines[lines[0] - 1 : lines[1]])).strip()[:MAX_QUOTE]
+        quote = textwrap.dedent("\n".join(found.file.lines[lines[0] - 1 : lines[1]])).strip()[:MAX_QUOTE]
     return quote, quote_evidence(quote, lines, blocks, text)
-
-
-def last_commits(worktree: Worktree, *, on_any_branch: bool = False) -> dict[str, str]:
-    """The commit that last changed each shared note file."""
-    if worktree.head is None:
-        return {}
-    arguments = (
-        "log",
-        "--no-follow",
-        "--no-renames",
-        "--root",
-        "-z",
-        "--name-only",
-        "--format=%H",
-        *(["--branches"] if on_any_branch else []),
-        worktree.head,
-    )
-    commits: dict[str, str] = {}
-    commit = ""
-    for field in (
-        worktree.git.run(*arguments, "--", NOTES_FOLDER, ok=(0, 128)).decode(errors="replace").split("\0")
-    ):
-        if "/" in field:
-            commits.setdefault(field.rpartition("/")[2], commit)
-        else:
-            commit = field.strip() or commit
-    return commits

@@ -1,30 +1,50 @@
 """Whether the change that a local note was written on has reached this worktree."""
 
 from sidecar.api.memory_checks import Version
+from sidecar.history.follow import Follower
 from sidecar.memory.anchors.code_versions import CodeVersions, Found
 from sidecar.memory.freshness.rules import matches
 from sidecar.repo.cache import Cache
 from sidecar.repo.worktree import Worktree
-from sidecar.syntax.ids import is_folder
+from sidecar.syntax.ids import is_folder, path_of
 
 
 class BranchMerged:
-    def __init__(self, worktree: Worktree, code_versions: CodeVersions) -> None:
-        self._worktree = worktree
+    def __init__(self, follower: Follower, code_versions: CodeVersions) -> None:
+        self._merge_base = follower.merge_base
         self._code_versions = code_versions
-        self._bases: Cache[tuple[str, str], tuple[str | None]] = Cache(2000)
+        self._answers: Cache[object, bool] = Cache(20_000)
+        self._tips: dict[str, str | None] = {}
 
-    def has_arrived(self, versions: tuple[Version, ...], current: str) -> bool:
-        here = self._worktree
+    def has_arrived(self, here: Worktree, versions: tuple[Version, ...], current: str) -> bool:
         if any(
             v.worktree is None or (v.branch and (v.worktree, v.branch) == (here.key, here.branch))
             for v in versions
         ):
             return True
-        return not versions or any(self._is_here(version, current) for version in versions)
+        state = (current, here.head, here.code.blobs.get(path_of(current)), here.repository.fetch_stamp())
+        for version in versions:
+            key = (version, tip := self._tip(version.branch), state)
+            known = self._answers.get(key)
+            if self._answers.put(key, self._is_here(here, version, current, tip)) if known is None else known:
+                return True
+        return False
 
-    def _is_here(self, version: Version, current: str) -> bool:
-        here, code_versions = self._worktree, self._code_versions
+    def has_any_branch_moved(self) -> bool:
+        """Of those that an answer has depended on."""
+        return any([tip != self._tip(branch) for branch, tip in list(self._tips.items())])  # noqa: C419
+
+    def _tip(self, branch: str | None) -> str | None:
+        if branch is None:
+            return None
+        tip = self._tips[branch] = self._code_versions.repository.contents.objects.find(
+            f"refs/heads/{branch}"
+        )
+        return tip
+
+    def _is_here(self, here: Worktree, version: Version, current: str, tip: str | None) -> bool:
+        """`tip` is where the version's branch is now, if it still exists."""
+        code_versions = self._code_versions
         if version.commit is None or here.head is None:
             return version.worktree == here.key
         base = self._merge_base(version.commit, here.head)
@@ -48,7 +68,6 @@ class BranchMerged:
         if on_disk == at_head == _state(at_base):
             return False
         # The code may have been changed again before it was committed or merged.
-        tip = here.git.find_commit(f"refs/heads/{version.branch}") if version.branch else None
         if tip in (None, version.commit) and base == version.commit:
             return version.worktree == here.key or (tip is None and at_head != _state(at_base))
         if at_head == _state(at_base):
@@ -58,14 +77,6 @@ class BranchMerged:
             or self._merge_base(tip, here.head) == tip
             or _state(code_versions.in_commit(tip, *symbols)) == at_head
         )
-
-    def _merge_base(self, commit: str, head: str) -> str | None:
-        known = self._bases.get((commit, head))
-        if known is None:
-            known = self._bases.put(
-                (commit, head), (head if commit == head else self._worktree.git.merge_base(commit, head),)
-            )
-        return known[0]
 
 
 def _state(found: Found | None) -> tuple[str, str, str] | None:

@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sidecar.api.errors import SidecarError
 from sidecar.api.memory_checks import Version
-from sidecar.api.operation import Actor
+from sidecar.memory.anchors.kept_code import KeptCode
 from sidecar.memory.freshness.anchored_code import AnchoredCode, ParsedFile, content_of, inside_hash
 from sidecar.memory.freshness.evidence import Block, short_hash
 from sidecar.memory.freshness.rules import SCHEME, matches
 from sidecar.repo.cache import Cache
-from sidecar.repo.git.commands import Objects
+from sidecar.repo.git.commands import LogEntry
 from sidecar.repo.repository import Repository
 from sidecar.repo.snapshot import Snapshot
 from sidecar.repo.worktree import Worktree
+from sidecar.store.locks import in_turns
 from sidecar.syntax.ids import SymbolId, is_folder, path_of
 from sidecar.syntax.language.settings import language_of
 from sidecar.syntax.model import WORD, Symbol
@@ -26,22 +26,16 @@ _COMMITS_SEARCHED = 40
 
 
 class Found(NamedTuple):
-    reading: ParsedFile
+    file: ParsedFile
     symbol: Symbol
 
     @property
     def anchored(self) -> AnchoredCode:
-        return self.reading.anchored(self.symbol)
+        return self.file.anchored(self.symbol)
 
     @property
     def source(self) -> str:
-        return self.reading.source(self.symbol)
-
-
-class LogEntry(NamedTuple):
-    id: str
-    author: Actor
-    time: int
+        return self.file.source(self.symbol)
 
 
 def files_in(code: Snapshot, folder: str) -> list[str]:
@@ -50,28 +44,24 @@ def files_in(code: Snapshot, folder: str) -> list[str]:
 
 class CodeVersions:
     def __init__(self, repository: Repository) -> None:
-        self._repository = repository
-        self._objects = Objects(repository.git, "--batch-check")
-        self._code_versions: Cache[tuple[str, str], ParsedFile] = Cache(_CACHED_CHARACTERS)
+        self.repository = repository
+        self.kept = KeptCode(repository)
+        self.blob_at = repository.contents.objects.blob_at
+        self._files: Cache[tuple[str, str], ParsedFile] = Cache(_CACHED_CHARACTERS)
         self._members: Cache[tuple[str, str], list[tuple[str, str]]] = Cache(50_000)
-        self._logs: Cache[tuple[str, ...], list[LogEntry]] = Cache(200)
-        self._missing: Cache[tuple[str | None, str], bool] = Cache(5000)
+        self._logs: Cache[object, list[LogEntry]] = Cache(50_000)
 
-    def forget(self) -> None:
-        self._code_versions.clear()
-
-    def close(self) -> None:
-        self._objects.close()
+    def purge(self, path: str | None, before: int | None) -> None:
+        self._files.clear()
+        self.kept.purge(path, before)
 
     def read(self, code: Snapshot, path: str) -> ParsedFile | None:
         blob = code.blobs.get(path)
         if blob is None:
             return None
-        reading = self._code_versions.get((path, blob))
+        reading = self._files.get((path, blob))
         if reading is None and (text := code.text(path)) is not None:
-            reading = self._code_versions.put(
-                (path, blob), ParsedFile(path, text, code.parser), len(text) + 1000
-            )
+            reading = self._files.put((path, blob), ParsedFile(path, text, code.parser), len(text) + 1000)
         return reading
 
     def find(self, code: Snapshot, symbol: str) -> Found | None:
@@ -91,7 +81,9 @@ class CodeVersions:
             reading = self.read(code, path)
             symbols = reading.outline.symbols.values() if reading else ()
             members = [(each.name, "" if each.broken else content_of(each)) for each in symbols]
-            members = self._members.put(key, members or [(path, key[1])], len(members) + 1)
+            members = members or [(path, key[1])]
+            if reading:
+                self._members.put(key, members, len(members))
         return members
 
     def folder_blob(self, code: Snapshot, folder: str) -> str:
@@ -101,7 +93,7 @@ class CodeVersions:
         paths = files_in(code, folder)
         if sum(language_of(path) is not None for path in paths) > MAX_FOLDER_FILES or len(paths) > 5000:
             return AnchoredCode("", "", self.folder_blob(code, folder), "", True, False, list, str)
-        members = [member for path in paths for member in self.members(code, path)]
+        members = [member for path in in_turns(paths) for member in self.members(code, path)]
         words = {max(WORD.findall(name), key=len) for name in names}
 
         def blocks() -> list[Block]:
@@ -113,12 +105,13 @@ class CodeVersions:
         return AnchoredCode("", "", "", inside_hash(members), True, is_broken, blocks, str)
 
     def in_blob(self, symbol: str, blob: str | None) -> Found | None:
-        return (
-            self.find(Snapshot(self._repository.sources, {path_of(symbol): blob}), symbol) if blob else None
+        sources = self.repository.sources
+        code = Snapshot(
+            sources,
+            {path_of(symbol): blob or ""},
+            lambda _, blob: self.kept.text(blob) or sources.contents.text(blob),
         )
-
-    def blob_at(self, commit: str | None, path: str) -> str | None:
-        return self._objects.find(commit, path) if commit else None
+        return self.find(code, symbol) if blob else None
 
     def in_commit(self, commit: str | None, *symbols: str) -> Found | None:
         """The first of `symbols` that the commit has."""
@@ -127,13 +120,8 @@ class CodeVersions:
 
     def code_at(self, worktree: Worktree, commit: str | None) -> Snapshot | None:
         """None for a commit that this clone lacks."""
-        if commit is None or self._missing.get((worktree.head, commit)):
-            return None
-        try:
-            return worktree.code_at(commit)
-        except SidecarError:
-            self._missing.put((worktree.head, commit), True)
-            return None
+        is_there = commit and self.repository.contents.objects.find(f"{commit}^{{tree}}")
+        return worktree.code_at(commit) if is_there else None
 
     def recorded(self, worktree: Worktree, version: Version) -> Found | None:
         """The code of a version. After a squash or a purge, some commit may still hold the same."""
@@ -150,30 +138,16 @@ class CodeVersions:
     ) -> Iterator[tuple[LogEntry, Found | None]]:
         """The latest commits to the symbols' files, newest first, with the code in each."""
         for commit in self.log(worktree, *map(path_of, symbols), since=since):
-            yield commit, self.in_commit(commit.id, *symbols)
+            yield commit, self.in_commit(commit.commit, *symbols)
 
-    def log(self, worktree: Worktree, *paths: str, since: str | None = None) -> list[LogEntry]:
-        if worktree.head is None:
+    def log(
+        self, worktree: Worktree, *paths: str, since: str | None = None, most: int = _COMMITS_SEARCHED
+    ) -> list[LogEntry]:
+        if worktree.head is None or since == worktree.head:
             return []
-        key = (f"{since}..{worktree.head}" if since else worktree.head, *sorted(set(paths)))
+        key = (worktree.head, since, most, frozenset(paths), self.repository.fetch_stamp())
         commits = self._logs.get(key)
         if commits is None:
-            specs = (f":(literal){path}" for path in key[1:] if "\0" not in path)
-            arguments = (
-                "log",
-                f"-{_COMMITS_SEARCHED}",
-                "--no-follow",
-                "--format=%H %at %an",
-                key[0],
-                "--",
-                *specs,
-            )
-            rows = (
-                f"{line} ".split(" ", 2) for line in (worktree.git.line(*arguments) or "").split("\n") if line
-            )
-            commits = [
-                LogEntry(name, Actor("person", who.strip()), int(time or 0) * 1_000_000)
-                for name, time, who in rows
-            ]
-            self._logs.put(key, commits)
+            commits = worktree.git.log(worktree.head, sorted(set(paths)), most, since)
+            self._logs.put(key, commits, len(commits) + 10)
         return commits

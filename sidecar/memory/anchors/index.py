@@ -1,47 +1,48 @@
-"""Which notes are on which file now. It is kept up as files change, so that a read looks only at its own."""
+"""Which notes are on which file now, so that a read looks only at its own.
+
+It is a cache of `Locator`'s answers. Each is kept with a stamp of what it depended on, and is used only for
+a snapshot that gives the same stamp.
+"""
 
 import time
 from collections.abc import Iterable
+from typing import NamedTuple, get_args
 
-from sidecar.memory.anchors.baselines import BaselineRecorder
-from sidecar.memory.anchors.code_versions import CodeVersions
-from sidecar.memory.anchors.locate import Location, Locator
-from sidecar.memory.freshness.buffers import name_in
-from sidecar.memory.store.note_set import LoadedNote, NoteSet
+from sidecar.memory.anchors.locate import Dependence, Location, Locator
+from sidecar.memory.store.note_set import LiveNotes, LoadedNote
 from sidecar.repo.discovery import native_path
+from sidecar.repo.snapshot import differing_paths
 from sidecar.repo.worktree import Worktree
-from sidecar.syntax.ids import SymbolId, is_folder, path_of
+from sidecar.store.locks import in_turns
+from sidecar.syntax.ids import SymbolId, path_of
 
-_MANY_CHANGES = 200
+
+class _Entry(NamedTuple):
+    locations: list[Location]
+    dependence: Dependence
+    stamp: object
+    version: int
+    """Of the snapshot. A call on an older one does not overwrite the entry."""
 
 
 class AnchorIndex:
-    def __init__(
-        self,
-        worktree: Worktree,
-        note_set: NoteSet,
-        locator: Locator,
-        code_versions: CodeVersions,
-        recorder: BaselineRecorder,
-    ) -> None:
-        self._worktree = worktree
-        self._note_set = note_set
+    def __init__(self, notes: LiveNotes, locator: Locator, repository_id: str) -> None:
+        self._notes = notes
         self._locator = locator
-        self._code_versions = code_versions
-        self._recorder = recorder
+        self._repository_id = repository_id
+        self._entries: dict[str, _Entry] = {}
         self._by_path: dict[str, set[str]] = {}
         """The notes that were ever known to be on a file or folder."""
-        self._displaced: dict[str, list[Location]] = {}
-        """The places of each note that has an anchor which is not where it was last recorded."""
         self.by_symbol: dict[str, set[str]] = {}
         """The notes at each place as last seen, and under "" those with no anchors."""
-        self._due: set[str] = set()
-        self._hand_written: set[str] = set()
-        self._blobs = dict(worktree.code.blobs)
-        self._version = worktree.version
-        note_set.listeners.append(self._replace)
+        self._places: dict[str, list[str]] = {}
+        self._unlocated: set[str] = set()
+        self._displaced: set[str] = set()
+        """The notes whose locations depend on more than their own files."""
+        self._surveyed: tuple[Worktree, object] | None = None
         self._news: set[str] = set()
-        for loaded in note_set.loaded_notes.values():
+        notes.listeners.append(self.replace)
+        for loaded in notes.by_id.values():
             self._enter(loaded)
 
     def take_news(self) -> set[str]:
@@ -51,150 +52,121 @@ class AnchorIndex:
 
     def is_foreign(self, loaded: LoadedNote) -> bool:
         """A global note whose anchors are in another repository."""
-        return loaded.folder.scope == "global" and loaded.note.repository not in (
-            None,
-            self._worktree.repository.id,
-        )
+        return loaded.folder.scope == "global" and loaded.note.repository not in (None, self._repository_id)
 
-    def _replace(self, old: LoadedNote | None, new: LoadedNote | None) -> None:
+    def replace(self, old: LoadedNote | None, new: LoadedNote | None) -> None:
         for loaded in filter(None, (old, new)):
-            # A link changes how the note at its other end stands.
-            for each in (loaded, *self._note_set.around(loaded)):
-                places = (*self._displaced.get(each.id, ()), *_recorded(each))
-                self._news.update([path_of(place.symbol) for place in places] or [""])
+            for each in (loaded, *self._notes.around(loaded)):  # a link changes how its other end stands
+                symbols = (*self._places.get(each.id, ()), *(place.symbol for place in _recorded(each)))
+                self._news.update(map(path_of, symbols or [""]))
         if old:
-            self._leave(old.id, self.known_places(old))
-            self._displaced.pop(old.id, None)
-            self._due.discard(old.id)
-            self._hand_written.discard(old.id)
+            self._place(old.id, [])
+            self._entries.pop(old.id, None)
+            self._unlocated.discard(old.id)
+            self._displaced.discard(old.id)
         if new:
             self._enter(new)
 
     def _enter(self, loaded: LoadedNote) -> None:
         if not loaded.note.anchors:
-            self.by_symbol.setdefault("", set()).add(loaded.id)
+            self._place(loaded.id, [""])
         elif not self.is_foreign(loaded):
-            self._due.add(loaded.id)
-            self._index(loaded)
-
-    def _leave(self, note_id: str, places: list[Location]) -> None:
-        for symbol in [place.symbol for place in places] or [""]:
-            self.by_symbol.get(symbol, set()).discard(note_id)
-
-    def _index(self, loaded: LoadedNote) -> None:
-        for anchor in loaded.note.anchors:
-            if not anchor.versions:
-                self._hand_written.add(loaded.id)
-                self._by_path.setdefault(path_of(_as_typed(anchor.target)), set()).add(loaded.id)
-            else:
-                self.by_symbol.setdefault(anchor.versions[-1].symbol, set()).add(loaded.id)
-            for version in anchor.versions:
+            self._unlocated.add(loaded.id)
+            self._place(loaded.id, [place.symbol for place in _recorded(loaded)])
+            for version in (version for anchor in loaded.note.anchors for version in anchor.versions[:-1]):
                 self._by_path.setdefault(path_of(version.symbol), set()).add(loaded.id)
 
-    def catch_up(self) -> None:
-        """Notice which notes need another look. It reads no code but for hand-written notes and orphans."""
-        if self._version != self._worktree.version:
-            blobs = dict(self._worktree.code.blobs)
-            changed = {path for path, _ in self._blobs.items() ^ blobs.items()}
-            self._blobs, self._version = blobs, self._worktree.version
-            self._doubt(changed)
-        if self._hand_written:
-            loaded_notes = sorted(
-                (self._note_set.loaded_notes[each] for each in self._hand_written),
-                key=LoadedNote.first_target,
-            )
-            self._recorder.adopt(self._worktree, loaded_notes)
-            for loaded in loaded_notes:
-                self._displaced.pop(loaded.id, None)
-                self._due.add(loaded.id)
-                self._index(loaded)
-                self._news.update(path_of(a.versions[-1].symbol) for a in loaded.note.anchors if a.versions)
-            self._hand_written.clear()
+    def _place(self, note_id: str, symbols: list[str]) -> None:
+        for symbol in self._places.pop(note_id, ()):
+            self.by_symbol[symbol].discard(note_id)
+        for symbol in symbols:
+            self._places[note_id] = symbols
+            self.by_symbol.setdefault(symbol, set()).add(note_id)
+            self._by_path.setdefault(path_of(symbol), set()).add(note_id)
 
-    def _doubt(self, changed: set[str]) -> None:
-        paths = [*changed, *filter(is_folder, self._by_path)]
-        self._due.update(loaded.id for loaded in self.notes_on(paths))
-        present = [path for path in changed if path in self._blobs]
-        lost = [note_id for note_id, places in self._displaced.items() if not all(p.exists for p in places)]
-        if lost and len(present) <= _MANY_CHANGES:
-            code = self._worktree.code
-            words = {
-                word
-                for path in present
-                for member in self._code_versions.members(code, path)
-                for word in member
-            }
-            lost = [note_id for note_id in lost if not words.isdisjoint(self._marks(note_id))]
-        self._due.update(lost)
-        loaded_notes = self._note_set.loaded_notes
-        self._hand_written.update(
-            note_id
-            for note_id in self._due
-            if not all(anchor.versions for anchor in loaded_notes[note_id].note.anchors)
-        )
+    def locations(self, worktree: Worktree, loaded: LoadedNote) -> list[Location]:
+        note = loaded.note
+        if not note.anchors or self.is_foreign(loaded):
+            return _recorded(loaded)
+        entry = self._entries.get(loaded.id) if self._notes.by_id.get(loaded.id) is loaded else None
+        if entry and entry.stamp == _stamp(worktree, loaded, entry.locations, entry.dependence):
+            return entry.locations
+        found: list[tuple[Location, Dependence]] = [
+            self._locator.locate(worktree, anchor.versions) if anchor.versions else (typed, "its files")
+            for anchor, typed in zip(note.anchors, _recorded(loaded), strict=True)
+        ]
+        locations = [location for location, _ in found]
+        dependence = max((each for _, each in found), key=get_args(Dependence).index)
+        stamp, entry = _stamp(worktree, loaded, locations, dependence), self._entries.get(loaded.id)
+        is_current = self._notes.by_id.get(loaded.id) is loaded and loaded.note is note
+        if is_current and not (entry and entry.version > worktree.version):
+            version = worktree.version if worktree.is_scanned else entry.version if entry else 0
+            self._entries[loaded.id] = _Entry(locations, dependence, stamp, version)
+            self._unlocated.discard(loaded.id)
+            (self._displaced.discard if dependence == "its files" else self._displaced.add)(loaded.id)
+            if locations != (before := entry.locations if entry else _recorded(loaded)):
+                self._news.update(path_of(location.symbol) for location in (*before, *locations))
+                self._place(loaded.id, [location.symbol for location in locations])
+        return locations
 
-    def _marks(self, note_id: str) -> Iterable[str]:
-        """The names and contents by which a lost anchor would be known again."""
-        for anchor, place in zip(
-            self._note_set.loaded_notes[note_id].note.anchors, self._displaced[note_id], strict=True
+    def is_surveyed(self, worktree: Worktree) -> bool:
+        return not self._unlocated and self._surveyed == (worktree, worktree.repository.fetch_stamp())
+
+    def survey(self, worktree: Worktree, seconds: float | None = None, path: str | None = None) -> None:
+        """Locate every note that may have moved, or as many as the time allows.
+
+        A caller that asks about one `path` is spared that if no code can have come into the file.
+        """
+        stamp, began, by_id = worktree.repository.fetch_stamp(), time.monotonic(), self._notes.by_id
+        last, last_stamp = self._surveyed or (None, None)
+        is_whole = not (last and path and _is_untouched(path, last, worktree))
+        due = set(self._unlocated)
+        if is_whole and last and worktree.is_scanned:
+            due |= self.on(differing_paths(last.code, worktree.code))
+            due |= self._displaced if (last, last_stamp) != (worktree, stamp) else set()
+        elif is_whole:
+            due |= self._entries.keys()
+        for loaded in in_turns(
+            sorted((by_id[each] for each in due if each in by_id), key=LoadedNote.first_target)
         ):
-            path, key = SymbolId.parse(place.symbol)
-            yield from (name_in(key), key.rpartition(".")[2], path.rpartition("/")[2], name_in(anchor.target))
-            yield from (version.signature + version.body for version in anchor.versions)
-
-    def doubt_orphans(self) -> None:
-        """History has more to say than when they were looked for."""
-        self._due.update(self._displaced)
-
-    def survey(self, seconds: float | None = None) -> None:
-        """Look for the code of every note that needs it, or of as many as the time allows."""
-        if not self._due:
-            self._due = set()  # an emptied set stays as slow to walk as it was when full
-            return
-        began, loaded_notes = time.monotonic(), self._note_set.loaded_notes
-        for loaded in sorted(map(loaded_notes.__getitem__, self._due), key=LoadedNote.first_target):
-            self.places(loaded)
             if seconds is not None and time.monotonic() - began > seconds:
-                break
+                return
+            self.locations(worktree, loaded)
+        if not self._unlocated:
+            self._unlocated = set()  # an emptied set stays as slow to walk as it was when full
+        if (
+            is_whole
+            and worktree.is_scanned
+            and not (self._surveyed and self._surveyed[0].version > worktree.version)
+        ):
+            self._surveyed = (worktree, stamp)
 
-    def known_places(self, loaded: LoadedNote) -> list[Location]:
-        """As last seen, without a look."""
-        return self._displaced.get(loaded.id) or _recorded(loaded)
+    def on(self, paths: Iterable[str]) -> set[str]:
+        """The notes that may be on these files or folders. `locations` says whether each still is."""
+        return {note_id for path in paths for note_id in self._by_path.get(path, ())}
 
-    def places(self, loaded: LoadedNote) -> list[Location]:
-        before = self.known_places(loaded)
-        if loaded.id not in self._due:
-            return before
-        anchors = loaded.note.anchors
-        places = [
-            self._locator.locate(anchor.versions, last) if anchor.versions else last
-            for anchor, last in zip(anchors, before, strict=True)
-        ]
-        self._due.discard(loaded.id)
-        self._displaced.pop(loaded.id, None)
-        if places != before:
-            self._news.update(path_of(place.symbol) for place in (*before, *places))
-            self._leave(loaded.id, before)
-            for place in places:
-                self.by_symbol.setdefault(place.symbol, set()).add(loaded.id)
-        if places != _recorded(loaded) or not all(place.exists for place in places):
-            self._displaced[loaded.id] = places
-            for place in places:
-                self._by_path.setdefault(path_of(place.symbol), set()).add(loaded.id)
-        return places
+    def paths_under(self, prefix: str) -> list[str]:
+        return [path for path in self._by_path if path and path.startswith(prefix)]
 
-    def notes_on(self, paths: Iterable[str]) -> list[LoadedNote]:
-        """The notes that may be on these files or folders. `places` says whether each still is."""
-        loaded_notes = self._note_set.loaded_notes
-        ids = {note_id for path in paths for note_id in self._by_path.get(path, ())}
-        return [
-            loaded_notes[each]
-            for each in ids
-            if each in loaded_notes and not self.is_foreign(loaded_notes[each])
-        ]
 
-    def paths_under(self, folder: str) -> list[str]:
-        return [path for path in self._by_path if folder == "./" or path.startswith(folder)]
+def _stamp(
+    worktree: Worktree, loaded: LoadedNote, locations: list[Location], dependence: Dependence
+) -> object:
+    if dependence == "all files":
+        return worktree.version, worktree.repository.fetch_stamp()
+    symbols = (
+        *(version.symbol for anchor in loaded.note.anchors for version in anchor.versions),
+        *(each.symbol for each in locations),
+    )
+    blobs = tuple(worktree.code.blobs.get(path_of(symbol)) for symbol in symbols)
+    return blobs if dependence == "its files" else (blobs, worktree.head, worktree.repository.fetch_stamp())
+
+
+def _is_untouched(path: str, earlier: Worktree, now: Worktree) -> bool:
+    """Whether the file is committed, and the same, at both moments."""
+    snapshots = (earlier.code, earlier.head_code, now.code, now.head_code)
+    blobs = {snapshot.blobs.get(path) for snapshot in snapshots}
+    return len(blobs) == 1 and None not in blobs
 
 
 def _recorded(loaded: LoadedNote) -> list[Location]:
@@ -205,5 +177,5 @@ def _recorded(loaded: LoadedNote) -> list[Location]:
 
 
 def _as_typed(target: str) -> str:
-    path, mark, key = target.partition("::")
-    return native_path(path).removeprefix("./") + mark + key
+    path, key = SymbolId.parse(target)
+    return str(SymbolId(native_path(path).removeprefix("./"), key))

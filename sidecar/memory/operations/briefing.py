@@ -9,10 +9,12 @@ import msgspec
 from sidecar.api import memory as api
 from sidecar.api.memory_choices import OPEN_ENDED, PREVIEW, Freshness
 from sidecar.api.times import DAY, format_time
-from sidecar.memory.operations.read import target_of
-from sidecar.memory.operations.view import Hit, View
+from sidecar.memory.operations import lookup, replies
+from sidecar.memory.operations.lookup import Hit
+from sidecar.memory.operations.view import View
 from sidecar.memory.store.note_set import LoadedNote
 from sidecar.repo.targets import Target
+from sidecar.store.locks import in_turns
 
 _BYTES_PER_TOKEN = 3.5
 """Fewer than prose has, because ids and paths take more tokens."""
@@ -49,18 +51,18 @@ def relevant(
             known[kind] = max(known.get(kind, (0, "")), (score, why))
 
     for target in targets[:_MOST_TARGETS]:
-        for hit in view.hits(target):
+        for hit in lookup.hits(view, target):
             if hit.loaded.note.anchors:
                 add(hit.loaded, "place", *_closeness(hit, target))
     for target in targets[:_COCHANGE_TARGETS]:
-        for partner in view.desk.history.partners(view.worktree, target) if target.exists else ():
+        for partner in view.notes.history.partners(view.worktree, target) if target.exists else ():
             why = f"on {partner.target}, which changed with {target.id} {partner.together} times"
-            for hit in view.hits(target_of(partner.target)):
+            for hit in lookup.hits(view, Target.of(partner.target)):
                 if hit.distance <= 1:
                     add(hit.loaded, "place", _BY_COCHANGE * (1 + partner.confidence) / 2, why)
     for rank, loaded in enumerate(by_words):
         add(loaded, "words", _BY_WORDS * 4 / (4 + rank), "matches the task")
-    for loaded in view.note_set.loaded_notes.values():
+    for loaded in view.note_set.by_id.values():
         if loaded.note.pinned:
             add(loaded, "pin", _PINNED, "pinned")
         elif not loaded.note.anchors and loaded.note.type in ("constraint", "preference"):
@@ -78,7 +80,8 @@ def relevant(
         # One long note does not crowd out the rest.
         lengths = (max(room // (1 if loaded is ranked[-1] else 3), PREVIEW), PREVIEW)
         forms = (
-            view.memory(loaded, api.RelevantMemory, length=length, why=why, file=None) for length in lengths
+            replies.memory(view, loaded, api.RelevantMemory, length=length, why=why, file=None)
+            for length in lengths
         )
         memory = next((form for form in forms if _size(form) <= room), None)
         if memory is None:
@@ -99,12 +102,11 @@ def _closeness(hit: Hit, target: Target) -> tuple[float, str]:
 
 def briefing(view: View, max_tokens: int, *, short: bool) -> api.Briefing:
     note_set = view.note_set
-    view.desk.anchor_index.survey()
-    loaded_notes = sorted(
-        note_set.loaded_notes.values(), key=lambda loaded: loaded.note.created_at, reverse=True
-    )
+    loaded_notes = sorted(note_set.by_id.values(), key=lambda loaded: loaded.note.created_at, reverse=True)
     active = [loaded for loaded in loaded_notes if note_set.status(loaded) == "active"]
-    states = {loaded: view.freshness(loaded) for loaded in active}
+    states = {
+        loaded: view.freshness(loaded) for loaded in in_turns(sorted(active, key=LoadedNote.first_target))
+    }
     counts = Counter(states.values())
     stats = api.Stats(
         active=len(active),
@@ -142,7 +144,7 @@ def briefing(view: View, max_tokens: int, *, short: bool) -> api.Briefing:
         for rank, entry in enumerate(wanted)
     )
     for _, number, (loaded, why) in sorted(turns, key=lambda turn: turn[:2]):
-        mention = view.mention(loaded, why or None)
+        mention = replies.mention(view, loaded, why or None)
         if (room := room - _size(mention)) < 0:
             break
         sections[number][0].append(mention)
@@ -161,25 +163,21 @@ def _concerns(view: View, loaded: LoadedNote, freshness: Freshness) -> Iterator[
 
 
 def coverage(view: View, params: api.CoverageParams) -> api.Coverage:
-    history, note_set = view.desk.history, view.note_set
+    history, note_set = view.notes.history, view.note_set
     target = view.call.target(params.target, missing_ok=True) if params.target else None
     wanted = max(params.limit * 3, 100)
-    hot = history.hot_symbols(
-        view.worktree, target, 0, wanted + len(note_set.loaded_notes)
-    )  # may let other calls run
-    view.desk.catch_up()
-    view.desk.anchor_index.survey()
+    hot = history.hot_symbols(view.call, target, wanted + len(note_set.by_id))
     loaded_notes = (
-        [hit.loaded for hit in view.hits(target) if hit.distance <= 1]
+        [hit.loaded for hit in lookup.hits(view, target) if hit.distance <= 1]
         if target
-        else note_set.loaded_notes.values()
+        else note_set.by_id.values()
     )
     active = [loaded for loaded in loaded_notes if note_set.status(loaded) == "active"]
-    counts = Counter(map(view.freshness, active))
-    noted = {place.symbol for loaded in active for place in view.places(loaded)}
+    counts = Counter(map(view.freshness, in_turns(sorted(active, key=LoadedNote.first_target))))
+    noted = {place.symbol for loaded in active for place in view.locations(loaded)}
     return api.Coverage(
         total=len(active),
         by_freshness={state: counts[state] for state in get_args(Freshness)},
         uncovered=[symbol for symbol in hot if symbol.symbol not in noted][: params.limit],
-        complete=history.progress().complete,
+        complete=history.progress(view.call).complete,
     )

@@ -3,40 +3,44 @@
 from sidecar.api import memory_checks as api
 from sidecar.api.memory import Memory
 from sidecar.memory.format.parsing import parse
+from sidecar.memory.operations import replies
 from sidecar.memory.operations.view import View
 from sidecar.memory.store.note_set import LoadedNote
 from sidecar.repo.disk.listing import NOTES_FOLDER
 from sidecar.repo.snapshot import Snapshot
+from sidecar.repo.worktree import Worktree
+from sidecar.store.locks import in_turns
 from sidecar.syntax.ids import is_folder, path_of
 
 
-def check(view: View, params: api.CheckParams) -> api.CheckReport:
+def base_commit(worktree: Worktree, base: str | None) -> str | None:
+    """What the base branch did since this one left it is not this change."""
+    if base is None or (base == "HEAD" and worktree.head is None):
+        return None
+    commit = worktree.git.commit(base)
+    return (worktree.head and worktree.git.merge_base(commit, worktree.head)) or commit
+
+
+def check(view: View, params: api.CheckParams, commit: str | None) -> api.CheckReport:
     worktree, note_set = view.worktree, view.note_set
-    loaded_notes = [
-        loaded for loaded in note_set.loaded_notes.values() if note_set.status(loaded) == "active"
-    ]
+    loaded_notes = [loaded for loaded in note_set.by_id.values() if note_set.status(loaded) == "active"]
     problems = [problem for folder in note_set.folders.values() for problem in folder.problems()]
-    is_first_commit = params.base == "HEAD" and worktree.head is None
-    if params.base is not None and not is_first_commit:
-        commit = worktree.git.commit(params.base)
-        # What the base branch did since this one left it is not this change.
-        commit = (worktree.head and worktree.git.merge_base(commit, worktree.head)) or commit
+    if commit:
         base = worktree.code_at(commit)
-        view.desk.locator.waypoints.append(base)
         loaded_notes = [loaded for loaded in loaded_notes if _is_affected(view, loaded, commit, base)]
     loaded_notes.sort(key=lambda loaded: [anchor.target for anchor in loaded.note.anchors])
     failures, orphaned = [], 0
-    for loaded in loaded_notes:
+    for loaded in in_turns(loaded_notes):
         states = {each.judgement.freshness for each in view.judged(loaded)}
         if states.intersection(params.fail_on):
-            failures.append(api.Failure(view.memory(loaded, Memory), view.diffs(loaded)))
+            failures.append(api.Failure(replies.memory(view, loaded, Memory), replies.diffs(view, loaded)))
         else:
             orphaned += "orphaned" in states
     return api.CheckReport(len(loaded_notes), failures, problems, orphaned)
 
 
 def _is_affected(view: View, loaded: LoadedNote, commit: str, base: Snapshot) -> bool:
-    code_versions = view.desk.code_versions
+    code_versions = view.notes.code_versions
     if loaded.folder.scope == "shared":
         blob = code_versions.blob_at(commit, f"{NOTES_FOLDER}/{loaded.file.name}")
         before = parse(base.sources.contents.text(blob) or "", loaded.file.name).note if blob else None
@@ -45,7 +49,7 @@ def _is_affected(view: View, loaded: LoadedNote, commit: str, base: Snapshot) ->
             loaded.note.status,
         ):
             return True
-    for anchor, place in zip(loaded.note.anchors, view.places(loaded), strict=True):
+    for anchor, place in zip(loaded.note.anchors, view.locations(loaded), strict=True):
         if is_folder(place.symbol):
             if code_versions.folder_blob(base, place.symbol) != code_versions.folder_blob(
                 view.code, place.symbol

@@ -5,56 +5,20 @@ from sidecar.api.errors import SidecarError
 from sidecar.api.memory_checks import FileNote, FileNotes, FileNotesParams, NotedSymbols, TrackedAnchor
 from sidecar.api.operation import PagedParams, Params
 from sidecar.api.paging import page
+from sidecar.memory.operations import lookup, replies
 from sidecar.memory.operations.view import View
 from sidecar.memory.store.note_set import SHOWN_IN_EDITORS, LoadedNote
 from sidecar.repo.targets import Target
-from sidecar.syntax.ids import SymbolId, is_folder, path_of
+from sidecar.syntax.ids import SymbolId, path_of
 
-_SURVEY_SECONDS = 0.02
 _EPISODES_SHOWN = 10
 
 
-def target_of(symbol: str, *, exists: bool = True) -> Target:
-    if is_folder(symbol):
-        return Target("folder", "" if symbol == "./" else symbol[:-1], exists=exists)
-    path, key = SymbolId.parse(symbol)
-    return Target("symbol" if key else "file", path, key, exists)
-
-
-def targets_named(view: View, raw: str) -> list[Target]:
-    """What a caller means, also by the bare name of a symbol, file or folder that is gone or not yet made."""
-    try:
-        target = view.call.target(raw, missing_ok=True)
-    except SidecarError as error:
-        if error.code != "NOT_FOUND":
-            raise
-        view.desk.anchor_index.survey()
-        name, loaded_notes = raw.strip(), view.note_set.loaded_notes.values()
-        known = {
-            v.symbol for loaded in loaded_notes for anchor in loaded.note.anchors for v in anchor.versions
-        }
-        known.update(place.symbol for loaded in loaded_notes for place in view.places(loaded))
-        former = [
-            s for s in sorted(known) if s == name or ("::" in s and s.endswith((f"::{name}", f".{name}")))
-        ]
-        if any(symbol.startswith(f"{name}/") for symbol in known):
-            former = [f"{name}/"]
-        if not former:
-            raise
-        return [target_of(symbol, exists=False) for symbol in former]
-    if target.exists or target.key:
-        return [target]
-    return [target, Target("file" if target.kind == "folder" else "folder", target.path, exists=False)]
-
-
 def by_path(view: View, params: api.ByPathParams) -> api.MemoriesAt:
-    targets = targets_named(view, params.path)
-    nearest = {}
-    for hit in sorted((hit for target in targets for hit in view.hits(target)), key=lambda hit: hit.distance):
-        if hit.loaded.id not in nearest and view.note_set.has_status(hit.loaded, params.status):
-            nearest[hit.loaded.id] = hit
-    hits, cursor = page(list(nearest.values()), params)
-    memories = [view.memory(hit.loaded, api.MatchedMemory, match=hit.match) for hit in hits]
+    targets = lookup.targets_named(view, params.path)
+    nearest = lookup.nearest_hits(view, targets, params.status)
+    hits, cursor = page(nearest, params)
+    memories = [replies.memory(view, hit.loaded, api.MatchedMemory, match=hit.match) for hit in hits]
     notice = None if targets[0].exists else _absence(view, params.path)
     return api.MemoriesAt(targets[0].id, memories, len(nearest), cursor, notice)
 
@@ -70,10 +34,10 @@ def _absence(view: View, raw: str) -> str | None:
 def details(view: View, params: api.NoteParams) -> api.MemoryDetails:
     loaded = view.note_set.find(params.id)
     return api.MemoryDetails(
-        memory=view.memory(loaded, api.Memory),
+        memory=replies.memory(view, loaded, api.Memory),
         edges=view.note_set.edges(loaded),
-        supersede_chain=[view.mention(each) for each in view.note_set.chain(loaded)],
-        diffs=view.diffs(loaded),
+        supersede_chain=[replies.mention(view, each) for each in view.note_set.chain(loaded)],
+        diffs=replies.diffs(view, loaded),
         trajectory=_trajectory(view, loaded),
     )
 
@@ -85,9 +49,9 @@ def _trajectory(view: View, loaded: LoadedNote) -> list[api.TrajectoryStep]:
         api.TrajectoryStep("revision", done.time, done.actor, done.action, done.reason)
         for done in (entry.revision for entry in note.history)
     ]
-    places = [] if view.desk.anchor_index.is_foreign(loaded) else view.places(loaded)
+    places = [] if view.notes.anchor_index.is_foreign(loaded) else view.locations(loaded)
     for symbol in list(dict.fromkeys(place.symbol for place in places))[:_EPISODES_SHOWN]:
-        for event in reversed(view.desk.history.timeline(view.worktree, target_of(symbol), _EPISODES_SHOWN)):
+        for event in reversed(view.notes.history.timeline(view.call, Target.of(symbol), _EPISODES_SHOWN)):
             steps.append(
                 api.TrajectoryStep("episode", event.reference_time, event.actor, event.summary, event=event)
             )
@@ -95,7 +59,7 @@ def _trajectory(view: View, loaded: LoadedNote) -> list[api.TrajectoryStep]:
 
 
 def links(view: View, params: PagedParams) -> api.EdgeList:
-    loaded_notes = view.note_set.loaded_notes
+    loaded_notes = view.note_set.by_id
     edges = [
         loaded.note.edge(link)
         for loaded in loaded_notes.values()
@@ -108,13 +72,13 @@ def links(view: View, params: PagedParams) -> api.EdgeList:
 
 def file_notes(view: View, params: FileNotesParams) -> FileNotes:
     """An editor waits for this. Notes that moved here from afar follow with a `notes` event."""
-    path, anchor_index = view.call.path(params.path), view.desk.anchor_index
-    anchor_index.survey(_SURVEY_SECONDS)
+    path, anchor_index = view.call.path(params.path), view.notes.anchor_index
+    view.survey(path)
     notes = []
     for loaded in sorted(
-        anchor_index.notes_on([path]), key=lambda loaded: loaded.note.created_at, reverse=True
+        view.note_set.among(anchor_index.on([path])), key=lambda loaded: loaded.note.created_at, reverse=True
     ):
-        if view.note_set.status(loaded) not in SHOWN_IN_EDITORS:
+        if view.note_set.status(loaded) not in SHOWN_IN_EDITORS or anchor_index.is_foreign(loaded):
             continue
         tracked = []
         for index, (place, judgement, _) in enumerate(view.judged(loaded)):
@@ -123,13 +87,13 @@ def file_notes(view: View, params: FileNotesParams) -> FileNotes:
                 arrived = judgement.freshness != "elsewhere"
                 tracked.append(TrackedAnchor(index, SymbolId.parse(place.symbol).key, baseline, arrived))
         if tracked:
-            notes.append(FileNote(view.memory(loaded, api.Memory), tracked))
+            notes.append(FileNote(replies.memory(view, loaded, api.Memory), tracked))
     return FileNotes(notes, view.code.text(path) if notes else None)
 
 
 def noted_symbols(view: View, _: Params) -> NotedSymbols:
-    anchor_index = view.desk.anchor_index
-    anchor_index.survey(_SURVEY_SECONDS)
+    anchor_index = view.notes.anchor_index
+    view.survey()
     hidden = view.note_set.hidden()
     noted = (symbol for symbol, ids in anchor_index.by_symbol.items() if "::" in symbol and not ids <= hidden)
     return NotedSymbols(sorted(noted))

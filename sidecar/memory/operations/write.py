@@ -1,6 +1,7 @@
 """The operations that write notes, and the rules of review."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from msgspec.structs import replace
@@ -25,11 +26,16 @@ from sidecar.memory.format.note import HistoryEntry, Link, Note, NoteAnchor, tit
 from sidecar.memory.format.prose import shown
 from sidecar.memory.format.rendering import render_prepared
 from sidecar.memory.freshness.evidence import short_hash
-from sidecar.memory.operations.view import VOUCHED, View
+from sidecar.memory.operations import replies
+from sidecar.memory.operations.replies import VOUCHED
+from sidecar.memory.operations.view import View
 from sidecar.memory.search.duplicates import similar_notes, suggested_anchors
 from sidecar.memory.store import scopes
+from sidecar.memory.store.folder import Folder
 from sidecar.memory.store.note_set import LoadedNote
 from sidecar.repo.discovery import locate_repository
+from sidecar.repo.worktree import Worktree
+from sidecar.store.locks import Mutex
 from sidecar.text.secrets import find_secrets, redact
 
 _KEPT_HISTORY = 200
@@ -40,14 +46,30 @@ _MAX_LINKS = 1000
 class Writer:
     """One call's writes."""
 
-    def __init__(self, view: View, refresh: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        view: View,
+        writing: Mutex,
+        refresh: Callable[[], object],
+        worktrees: Callable[[], list[Worktree]],
+    ) -> None:
         self._view = view
+        self._writing = writing
         self._refresh = refresh
+        self._worktrees = worktrees
         self._call = view.call
-        self._desk = view.desk
-        self._note_set = view.note_set
+        self._notes = view.notes.live
+        self._recorder = view.notes.recorder
         self._is_reviewed = bool(view.call.caller.agent) and view.call.settings.memory.review
         self._mark = short_hash("request", view.call.request_id)[:8]
+
+    @contextmanager
+    def _alone(self, folder: Folder | None = None) -> Iterator[None]:
+        """No other call writes a note meanwhile, and the view shows the notes as they are now."""
+        with self._writing, scopes.exclusive(folder or self._notes.folders["local"]):
+            self._refresh()
+            self._view.note_set = self._notes.snapshot()
+            yield
 
     def store(self, params: api.StoreParams) -> api.Stored:
         return self._create(params, "active")
@@ -57,9 +79,8 @@ class Writer:
 
     def _create(self, params: api.StoreParams, status: Status) -> api.Stored:
         view, note = self._view, self._new_note(params.type)
-        similar: list[LoadedNote] = []
-        if stored := self._note_set.loaded_notes.get(note.id):  # a repeat
-            note = scopes.whole(self._desk, stored)
+        if stored := self._notes.by_id.get(note.id):  # a repeat
+            note = scopes.whole(self._notes, stored)
         else:
             body = self._body(params.body)
             note = replace(
@@ -75,21 +96,20 @@ class Writer:
             wanted += [("supersedes", params.supersedes)] if params.supersedes else []
             if len(wanted) > _MAX_LINKS:
                 raise SidecarError("TOO_LARGE", f"A note has {_MAX_LINKS:,} links at most.", "Give fewer.")
-            links = [
-                self._link(note.id, params.scope, kind, self._note_set.find(raw)) for kind, raw in wanted
-            ]
+            links = [self._link(note.id, params.scope, kind, self._notes.find(raw)) for kind, raw in wanted]
             note = replace(
                 note, anchors=self._anchors(params.anchors or (), note), links=tuple(dict.fromkeys(links))
             )
-            similar = similar_notes(view, note, allow_similar=params.allow_similar)
         suggested = [] if note.anchors else suggested_anchors(view, note)
-        memory = self._filed(note, params.scope).memory
-        return api.Stored(memory, [view.mention(loaded) for loaded in similar], suggested)
+        with self._alone():
+            similar = [] if stored else similar_notes(view, note, allow_similar=params.allow_similar)
+            memory = self._filed(note, params.scope).memory
+        return api.Stored(memory, [replies.mention(view, loaded) for loaded in similar], suggested)
 
     def prepare(self, params: api.PrepareParams) -> api.Prepared:
         note = self._new_note(params.type)
         text = render_prepared(replace(note, anchors=self._anchors(params.anchors or (), note)))
-        folder, name = self._note_set.folders["local"], f"{note.id}.md"
+        folder, name = self._notes.folders["local"], f"{note.id}.md"
         folder.write(name, text.encode(), None)
         return api.Prepared(note.id, str(folder.path / name), text.count("\n", 0, text.rindex("\n---\n")) + 4)
 
@@ -115,7 +135,8 @@ class Writer:
 
     def edit(self, params: api.EditParams) -> api.OneMemory:
         if params.move_to is not None:
-            return self._move(params, params.move_to)
+            with self._alone():
+                return self._move(params, params.move_to)
         return self._change(params.id, lambda loaded, note: self._edited(loaded, note, params), params.scope)
 
     def _edited(self, loaded: LoadedNote, note: Note, params: api.EditParams) -> Note:
@@ -154,13 +175,13 @@ class Writer:
         )
         actions += ["reopened"] if "status" in changed else []
         actions += [f"made {params.scope}"] if params.scope not in (None, loaded.scope) else []
-        actions += [f"moved from {self._desk.worktree.repository.id}"] if params.move_to else []
+        actions += [f"moved from {self._view.worktree.repository.id}"] if params.move_to else []
         return self._with_entry(edited, "; ".join(actions)) if actions else note
 
     def _check_reopening(self, loaded: LoadedNote) -> None:
         if loaded.note.status == "draft":
             raise invalid(f"The note {loaded.id} is a draft.", "Approve it with review_memory.")
-        if successors := self._note_set.successors(loaded):
+        if successors := self._notes.successors(loaded):
             edge = f"{successors[0].id}:supersedes:{loaded.id}"
             raise invalid(
                 f"The note {loaded.id} is superseded by {successors[0].id}.",
@@ -168,7 +189,7 @@ class Writer:
             )
 
     def _move(self, params: api.EditParams, destination: str) -> api.OneMemory:
-        repository = self._desk.worktree.repository
+        repository = self._view.worktree.repository
         place = locate_repository(destination, self._call.caller.cwd, repository.home)
         if place.store == repository.place.store or params.scope not in (None, "local"):
             raise invalid(
@@ -178,23 +199,21 @@ class Writer:
         if (
             self._call.is_repeat
             and (moved := scopes.moved_note(place, params.id))
-            and moved[1].id not in self._note_set.loaded_notes
+            and moved[1].id not in self._notes.by_id
         ):
-            return api.OneMemory(self._view.moved(*moved, destination))
+            return api.OneMemory(replies.moved(self._view, *moved, destination))
         loaded = self._own_note(params.id)
-        note = scopes.detached(self._edited(loaded, scopes.whole(self._desk, loaded), params))
+        note = scopes.detached(self._edited(loaded, scopes.whole(self._notes, loaded), params))
         return api.OneMemory(
-            self._view.moved(scopes.move_note(self._desk, loaded, note, place), note, destination)
+            replies.moved(self._view, scopes.move_note(self._notes, loaded, note, place), note, destination)
         )
 
     def delete(self, params: NoteParams) -> api.Deleted:
-        if self._call.is_repeat and not any(
-            each.startswith(params.id.lower()) for each in self._note_set.loaded_notes
-        ):
+        if self._call.is_repeat and not any(each.startswith(params.id.lower()) for each in self._notes.by_id):
             return api.Deleted(params.id)
         loaded = self._own_note(params.id)
-        with scopes.exclusive(loaded.folder):
-            scopes.remove_note(self._desk, loaded)
+        with self._alone(loaded.folder):
+            scopes.remove_note(self._notes, loaded)
         return api.Deleted(loaded.id)
 
     def confirm(self, params: api.ConfirmParams) -> api.OneMemory:
@@ -215,7 +234,7 @@ class Writer:
                 )
             for index, (place, judgement, line) in enumerate(judged):
                 if place.exists and (line or judgement.freshness != "unknown"):
-                    version = self._desk.recorder.capture(
+                    version = self._recorder.capture(
                         view.worktree, view.code, place.symbol, view.baselines(loaded)[index]
                     )
                     anchors[index] = with_version(anchors[index], version)
@@ -243,16 +262,16 @@ class Writer:
                 )
             return self._with_entry(replace(note, status=params.status), params.status, params.reason)
 
-        is_draft = self._note_set.find(params.id).note.status == "draft"
+        is_draft = self._notes.find(params.id).note.status == "draft"
         return self._change(params.id, change, "local" if is_draft else None)
 
     def link(self, params: api.LinkParams) -> api.OneEdge:
-        source, target = self._note_set.find(params.source), self._note_set.find(params.target)
+        source, target = self._notes.find(params.source), self._notes.find(params.target)
 
         def change(loaded: LoadedNote, note: Note) -> Note:
             if self._is_reviewed and params.edge_type == "supersedes" and note.status != "draft":
                 raise _needs_human(f"An agent cannot supersede the note {target.id}.", target)
-            link = self._link(loaded.id, loaded.scope, params.edge_type, self._note_set.find(target.id))
+            link = self._link(loaded.id, loaded.scope, params.edge_type, self._notes.find(target.id))
             return (
                 note if target.id in note.linked(link.edge_type) else replace(note, links=(*note.links, link))
             )
@@ -264,7 +283,7 @@ class Writer:
         if target.id == source:
             raise invalid("A note cannot be linked to itself.", "Name two notes.")
         if edge_type == "supersedes" and any(
-            loaded.id == source for loaded in self._note_set.predecessors(target)
+            loaded.id == source for loaded in self._notes.predecessors(target)
         ):
             raise invalid(
                 f"{target.id} already supersedes {source}, so this would make a cycle.", "Unlink those first."
@@ -280,7 +299,7 @@ class Writer:
         source, _, rest = params.edge_id.strip().lower().partition(":")
         kind, _, target = rest.partition(":")
         missing = not_found(f"There is no link {quoted(params.edge_id)}.", "get_memory lists a note's edges.")
-        if source not in self._note_set.loaded_notes:
+        if source not in self._notes.by_id:
             raise missing
 
         def change(loaded: LoadedNote, note: Note) -> Note:
@@ -305,18 +324,17 @@ class Writer:
         self, raw_id: str, change: Callable[[LoadedNote, Note], Note], scope: Scope | None = None
     ) -> api.OneMemory:
         loaded = self._own_note(raw_id)
-        with scopes.exclusive(loaded.folder):
-            self._refresh()
-            loaded = self._note_set.find(loaded.id)
-            before = scopes.whole(self._desk, loaded)
+        with self._alone(loaded.folder):
+            loaded = self._notes.find(loaded.id)
+            before = scopes.whole(self._notes, loaded)
             if self._call.is_repeat and any(entry.request == self._mark for entry in before.history):
                 return self._filed(before, scope or loaded.scope)
             note = change(loaded, before)
             if note == before and scope in (None, loaded.scope):
-                return api.OneMemory(self._view.memory(loaded, Memory))
+                return api.OneMemory(replies.memory(self._view, loaded, Memory))
             # While the old code is at hand, the file gets the evidence for its present words.
             baselines = (
-                self._desk.recorder.baseline(self._view.worktree, a, names_of(note)) for a in note.anchors
+                self._recorder.baseline(self._view.worktree, a, names_of(note)) for a in note.anchors
             )
             anchors = (
                 replace(anchor, versions=baseline.versions)
@@ -325,12 +343,14 @@ class Writer:
             return self._filed(replace(note, anchors=tuple(anchors)), scope or loaded.scope)
 
     def _own_note(self, raw_id: str) -> LoadedNote:
-        loaded = self._note_set.find(raw_id)
-        scopes.refuse_stand_in(self._desk, loaded)
+        loaded = self._notes.find(raw_id)
+        scopes.refuse_stand_in(self._worktrees, loaded)
         return loaded
 
     def _filed(self, note: Note, scope: Scope) -> api.OneMemory:
-        return api.OneMemory(self._view.memory(scopes.file_note(self._desk, note, scope), Memory))
+        loaded = scopes.file_note(self._notes, self._view.worktree, note, scope)
+        self._view.note_set = self._notes.snapshot()
+        return api.OneMemory(replies.memory(self._view, loaded, Memory))
 
     def _with_entry(self, note: Note, action: str, reason: str | None = None) -> Note:
         revision = Revision(
@@ -339,7 +359,7 @@ class Writer:
         return replace(note, history=(*note.history[1 - _KEPT_HISTORY :], HistoryEntry(revision, self._mark)))
 
     def _now(self) -> str:
-        return format_time(self._desk.worktree.repository.clock.now())
+        return format_time(self._view.worktree.repository.clock.now())
 
     def _anchors(
         self, given: Sequence[str | api.QuotedAnchor], note: Note, old: LoadedNote | None = None
@@ -353,7 +373,7 @@ class Writer:
             )
         view, anchors = self._view, {}
         kept = {}
-        for had, place in zip(old.note.anchors, view.places(old), strict=True) if old else ():
+        for had, place in zip(old.note.anchors, view.locations(old), strict=True) if old else ():
             kept[had.target, had.quote] = kept[place.symbol, had.quote] = had
         for each in given:
             anchor = kept.get((each, None) if isinstance(each, str) else (each.target, each.quote))
@@ -367,9 +387,7 @@ class Writer:
 
     def _capture(self, given: str | api.QuotedAnchor, note: Note) -> NoteAnchor:
         view = self._view
-        return self._desk.recorder.anchor(
-            view.worktree, view.code, self._call.resolver(), given, names_of(note)
-        )
+        return self._recorder.anchor(view.worktree, view.code, self._call.resolver(), given, names_of(note))
 
     def _body(self, body: str) -> str:
         text = self._text(body, "body", MAX_BODY_BYTES)

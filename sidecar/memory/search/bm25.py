@@ -11,7 +11,8 @@ from itertools import islice
 from math import log
 
 from sidecar.memory.search.terms import forms_of, telling_words, terms_of
-from sidecar.memory.store.note_set import LoadedNote, NoteSet
+from sidecar.memory.store.note_set import LiveNotes, LoadedNote
+from sidecar.store.locks import in_turns
 
 Postings = dict[str, int]
 """How much a term says about each note that has it, up to 255, in the order in which they were indexed."""
@@ -55,7 +56,7 @@ class Matches:
             candidates.update(
                 nlargest(count, filter(self.ids.__contains__, postings), key=postings.__getitem__)
             )
-        scores = dict.fromkeys(sorted(candidates, key=self._order.__getitem__), 0.0)
+        scores = dict.fromkeys(sorted(candidates, key=lambda each: self._order.get(each, 0)), 0.0)
         for rarity, postings in self._words:
             for note_id in scores.keys() & postings.keys():
                 scores[note_id] += rarity * postings[note_id]
@@ -63,26 +64,33 @@ class Matches:
 
 
 class KeywordIndex:
-    def __init__(self, note_set: NoteSet) -> None:
+    def __init__(self, note_set: LiveNotes) -> None:
         self._note_set = note_set
         self._postings: dict[str, Postings] = {}
         self._loaded_notes: dict[str, LoadedNote] = {}
         self._order: dict[str, int] = {}
         self._copies: dict[int, list[str]] = {}
         self._indexed = 0
-        self._due = dict.fromkeys(note_set.loaded_notes)
+        self._due = dict.fromkeys(note_set.by_id)
         note_set.listeners.append(lambda old, new: self._due.update({c.id: None for c in (old, new) if c}))
 
-    def catch_up(self, most: int | None = None) -> None:
-        due = list(islice(self._due, most))
-        for note_id in due:
-            del self._due[note_id]
+    @property
+    def is_behind(self) -> bool:
+        return bool(self._due)
+
+    def catch_up(self) -> None:
+        while self._due:
+            self._index(list(self._due))
+            self._due = dict(self._due)  # an emptied dict stays as slow to walk as it was when full
+
+    def _index(self, ids: list[str]) -> None:
+        for note_id in in_turns(ids):
+            if self._due.pop(note_id, False) is False:
+                continue
             if note_id in self._loaded_notes:
                 self._remove(self._loaded_notes[note_id])
-            if note_id in self._note_set.loaded_notes:
-                self._add(self._note_set.loaded_notes[note_id])
-        if due and not self._due:
-            self._due = {}  # an emptied dict stays as slow to walk as it was when full
+            if note_id in self._note_set.by_id:
+                self._add(self._note_set.by_id[note_id])
 
     def _add(self, loaded: LoadedNote) -> None:
         terms = _terms(loaded)

@@ -9,6 +9,7 @@ from sidecar.memory.format.note import Note
 from sidecar.memory.operations.view import View
 from sidecar.memory.search.bm25 import plain
 from sidecar.memory.store.note_set import LoadedNote
+from sidecar.syntax.ids import path_of
 from sidecar.syntax.model import WORD
 
 _NEAR_COPY = 0.85
@@ -24,18 +25,16 @@ def similar_notes(view: View, note: Note, *, allow_similar: bool) -> list[Loaded
     """Raises DUPLICATE for a copy on the same anchors."""
     from rapidfuzz.distance import Indel
 
-    note_set, anchor_index = view.note_set, view.desk.anchor_index
+    note_set, anchor_index = view.note_set, view.notes.anchor_index
     anchors = {
         (anchor.versions[-1].symbol if anchor.versions else anchor.target, _words(anchor.quote or ""))
         for anchor in note.anchors
     }
-    anchor_index.survey()
-    keywords = view.desk.keywords
-    neighbours = anchor_index.by_symbol.get(min(anchors)[0] if anchors else "", set())
+    view.survey(path_of(min(anchors)[0]) if anchors else None)
+    keywords = view.notes.keywords
+    neighbours = set(anchor_index.by_symbol.get(min(anchors)[0] if anchors else "", ()))
     near = neighbours if len(neighbours) <= _FEW_NEIGHBOURS else keywords.resembling(note.body, neighbours)
-    candidates = [
-        note_set.loaded_notes[note_id] for note_id in {*keywords.resembling(note.body), *near} - {note.id}
-    ]
+    candidates = note_set.among({*keywords.resembling(note.body), *near} - {note.id})
     words = _words(note.body)
     vocabulary, scored = set(words), []
     for loaded in candidates:
@@ -47,12 +46,12 @@ def similar_notes(view: View, note: Note, *, allow_similar: bool) -> list[Loaded
             scored.append((is_copy, in_order, shared, loaded.id))
     scored.sort(reverse=True)
     for is_copy, in_order, _, note_id in scored:
-        loaded = note_set.loaded_notes[note_id]
+        loaded = note_set.by_id[note_id]
         is_excused = allow_similar or note_id in note.linked("supersedes")
         is_alike = is_copy or (in_order >= _NEAR_COPY and not is_excused)
         if is_alike and not anchor_index.is_foreign(loaded) and _anchors(view, loaded) == anchors:
             raise _duplicate(view, loaded, is_copy)
-    return [note_set.loaded_notes[each[-1]] for each in scored[:_MOST_SIMILAR]]
+    return [note_set.by_id[each[-1]] for each in scored[:_MOST_SIMILAR]]
 
 
 def _words(text: str) -> tuple[str, ...]:
@@ -60,7 +59,7 @@ def _words(text: str) -> tuple[str, ...]:
 
 
 def _anchors(view: View, loaded: LoadedNote) -> set[tuple[str, tuple[str, ...]]]:
-    placed = zip(loaded.note.anchors, view.places(loaded), strict=True)
+    placed = zip(loaded.note.anchors, view.locations(loaded), strict=True)
     return {(place.symbol, _words(anchor.quote or "")) for anchor, place in placed}
 
 

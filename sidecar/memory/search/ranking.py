@@ -8,16 +8,18 @@ from sidecar.api import memory as api
 from sidecar.api.memory_choices import PREVIEW
 from sidecar.api.paging import next_cursor, page_offset
 from sidecar.memory.format.note import shorten
+from sidecar.memory.operations import replies
 from sidecar.memory.operations.view import View
 from sidecar.memory.search.semantic import SemanticIndex
 from sidecar.memory.store.note_set import LoadedNote
+from sidecar.store.locks import in_turns
 
 _FUSION_DAMPING = 20
 _FUSION_DEPTH = 200
 
 
 class Ranking(NamedTuple):
-    loaded_notes: list[LoadedNote]
+    notes: list[LoadedNote]
     total: int
     by_meaning: bool = False
 
@@ -26,7 +28,9 @@ def ranked(
     view: View, semantic: SemanticIndex, text: str, narrow: Callable[[set[str]], None], count: int
 ) -> Ranking:
     """The best `count` matches. `narrow` takes the unwanted notes out of a set of ids."""
-    loaded_notes, matches = view.note_set.loaded_notes, view.desk.keywords.search(text)
+    matches = view.notes.keywords.search(text)
+    view.note_set = view.notes.live.snapshot()  # as the keyword index has just seen them
+    loaded_notes = view.note_set.by_id
     narrow(matches.ids)
     by_meaning = None
     if semantic.is_available:
@@ -46,9 +50,7 @@ def ranked(
 
 
 def search(view: View, semantic: SemanticIndex, params: api.SearchParams) -> api.SearchResults:
-    note_set, offset, text = view.note_set, page_offset(params), (params.text or "").strip()
-    if params.freshness:
-        view.desk.anchor_index.survey()
+    offset, text = page_offset(params), (params.text or "").strip()
 
     def is_wanted(loaded: LoadedNote) -> bool:
         return (
@@ -58,28 +60,27 @@ def search(view: View, semantic: SemanticIndex, params: api.SearchParams) -> api
         )
 
     def narrow(ids: set[str]) -> None:
-        note_set.narrow(ids, params.status)
+        view.note_set.narrow(ids, params.status)
         if params.type or params.scope or params.freshness:
-            loaded_notes = sorted(map(note_set.loaded_notes.__getitem__, ids), key=LoadedNote.first_target)
-            ids.difference_update([loaded.id for loaded in loaded_notes if not is_wanted(loaded)])
+            loaded_notes = sorted(map(view.note_set.by_id.__getitem__, ids), key=LoadedNote.first_target)
+            ids.difference_update([loaded.id for loaded in in_turns(loaded_notes) if not is_wanted(loaded)])
 
     if text:
         ranking = ranked(view, semantic, text, narrow, offset + params.limit)
     else:
-        narrow(ids := set(note_set.loaded_notes))
-        newest = sorted(
-            ids, key=lambda each: (note_set.loaded_notes[each].note.created_at, each), reverse=True
-        )
-        ranking = Ranking([note_set.loaded_notes[each] for each in newest[: offset + params.limit]], len(ids))
+        narrow(ids := set(view.note_set.by_id))
+        newest = sorted(ids, key=lambda each: (view.note_set.by_id[each].note.created_at, each), reverse=True)
+        ranking = Ranking([view.note_set.by_id[each] for each in newest[: offset + params.limit]], len(ids))
     memories = [
-        view.memory(
+        replies.memory(
+            view,
             loaded,
             api.FoundMemory,
             length=None if params.full else PREVIEW,
             preview=shorten(loaded.note.body, PREVIEW),
-            link_count=len(note_set.edges(loaded)),
+            link_count=len(view.note_set.edges(loaded)),
         )
-        for loaded in ranking.loaded_notes[offset:]
+        for loaded in ranking.notes[offset:]
     ]
     cursor, notice = next_cursor(params, ranking.total), semantic.notice() if text else None
     return api.SearchResults(

@@ -2,14 +2,16 @@
 
 import time
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 from typing import Any
 
+from sidecar.api.errors import SidecarError
 from sidecar.memory.freshness.evidence import short_hash
 from sidecar.memory.search import embedding
-from sidecar.memory.store.note_set import LoadedNote, NoteSet
+from sidecar.memory.store.note_set import LiveNotes, LoadedNote
 from sidecar.repo.repository import Repository
-from sidecar.repo.workers import Worker, WorkerFailed
+from sidecar.repo.workers import BadInput, Worker
+from sidecar.store.locks import Mutex, in_turns
 
 _BATCH = 64
 _AT_ONCE = 256
@@ -33,8 +35,7 @@ class SemanticIndex:
         self._repository = repository
         self._folder = embedding.model_folder(repository.home.data)
         self._worker = Worker()
-        self._runner = ThreadPoolExecutor(1)
-        self._batch: tuple[list[str], Future[list[bytes]]] | None = None
+        self._in_use = Mutex()
         self._rows: dict[str, int] | None = None
         """Each embedded text's row in `_matrix`, by its hash."""
         self._matrix: Any = None
@@ -44,12 +45,12 @@ class SemanticIndex:
         self._used_at = 0.0
         self._failed_at = -float(_RETRY_SECONDS)
 
-    def follow(self, note_set: NoteSet) -> None:
-        self._unseen.update(note_set.loaded_notes.values())
+    def follow(self, note_set: LiveNotes) -> None:
+        self._unseen.update(note_set.by_id.values())
         note_set.listeners.append(self._replace)
 
-    def forget(self, note_set: NoteSet) -> None:
-        for loaded in note_set.loaded_notes.values():
+    def forget(self, note_set: LiveNotes) -> None:
+        for loaded in note_set.by_id.values():
             self._replace(loaded, None)
 
     def _replace(self, old: LoadedNote | None, new: LoadedNote | None) -> None:
@@ -80,17 +81,14 @@ class SemanticIndex:
         """Those of `cards` that are near the text, the nearest first. None if the model does not run."""
         import numpy
 
-        try:
-            self._collect(wait=True)
-            if self._waiting and len(self._waiting) <= _AT_ONCE:
-                self._submit(_AT_ONCE)
-                self._collect(wait=True)
-            query = numpy.frombuffer(self._embed([text[:_LONGEST_TEXT]]).result()[0], "<f2").astype(
-                numpy.float32
-            )
-        except WorkerFailed:
-            self._failed_at = time.monotonic()
+        with self._in_use:
+            self._take_up_notes()
+            if 0 < len(self._waiting) <= _AT_ONCE:
+                self._embed_notes(_AT_ONCE)
+            vectors = self._embed([text[:_LONGEST_TEXT]])
+        if not vectors:
             return None
+        query = numpy.frombuffer(vectors[0], "<f2").astype(numpy.float32)
         rows = self._rows or {}
         known = [loaded for loaded in loaded_notes if self._keys.get(loaded) in rows]
         cosines = (self._matrix[: len(rows)] @ query)[[rows[self._keys[loaded]] for loaded in known]]
@@ -99,43 +97,49 @@ class SemanticIndex:
         ]
 
     def tick(self) -> None:
-        if self._batch or self._waiting or self._unseen:
-            try:
-                if self.is_available:
-                    self._collect(wait=False)
-                    if self._waiting and self._batch is None:
-                        self._submit(_BATCH)
-            except WorkerFailed:
-                self._failed_at = time.monotonic()
-        elif self._used_at and time.monotonic() - self._used_at > _IDLE_SECONDS:
+        if (self._waiting or self._unseen) and self.is_available:
+            self._repository.in_background(self, self._embed_in_background)
+        elif self._used_at and time.monotonic() - self._used_at > _IDLE_SECONDS and not self._in_use.is_taken:
             self._used_at = 0
-            self._worker.close()
+            self._worker.end()
 
-    def _embed(self, texts: list[str]) -> Future[list[bytes]]:
+    def _embed_in_background(self) -> None:
+        while (self._waiting or self._unseen) and self.is_available:
+            with self._in_use:
+                self._take_up_notes()
+                self._embed_notes(_BATCH)
+
+    def _embed(self, texts: list[str]) -> list[bytes]:
+        """Nothing if the model fails."""
         self._used_at = time.monotonic()
-        return self._runner.submit(
-            self._worker.run, _MODEL_SECONDS, embedding.embed, str(self._folder), texts
-        )
+        try:
+            return (
+                self._worker.run(_MODEL_SECONDS, embedding.embed, str(self._folder), texts) if texts else []
+            )
+        except (BadInput, SidecarError):
+            self._failed_at = time.monotonic()
+            return []
 
-    def _submit(self, count: int) -> None:
-        keys = list(self._waiting)[:count]
-        self._batch = keys, self._embed([_text(self._waiting[key]) for key in keys])
+    def _embed_notes(self, count: int) -> None:
+        keys = list(islice(self._waiting, count))
+        vectors = self._embed([_text(self._waiting[key]) for key in keys])
+        self._add(made := [(key, vector.hex()) for key, vector in zip(keys, vectors, strict=False)])
+        with self._repository.database.transaction():
+            self._repository.database.insert("note_vectors", made)
 
-    def _collect(self, *, wait: bool) -> None:
-        database = self._repository.database
+    def _take_up_notes(self) -> None:
         if self._rows is None:
-            self._rows = {}
-            self._add(database.rows("SELECT text_hash, vector FROM note_vectors"))
-        if self._batch and (wait or self._batch[1].done()):
-            (keys, future), self._batch = self._batch, None
-            made = [(key, vector.hex()) for key, vector in zip(keys, future.result(), strict=True)]
-            self._add(made)
-            database.insert("note_vectors", made)
-        while self._unseen:
-            loaded = self._unseen.pop()
-            key = self._keys[loaded] = short_hash(embedding.MODEL, _text(loaded))
-            if key not in self._rows:
-                self._waiting[key] = loaded
+            stored, self._rows = (
+                self._repository.database.rows("SELECT text_hash, vector FROM note_vectors"),
+                {},
+            )
+            self._add(stored)
+        for loaded in in_turns(list(self._unseen)):
+            if loaded in self._unseen:
+                self._unseen.remove(loaded)
+                key = self._keys[loaded] = short_hash(embedding.MODEL, _text(loaded))
+                if key not in self._rows:
+                    self._waiting[key] = loaded
 
     def _add(self, vectors: Sequence[tuple[Any, ...]]) -> None:
         import numpy
@@ -154,5 +158,4 @@ class SemanticIndex:
             )
 
     def close(self) -> None:
-        self._runner.shutdown(wait=False, cancel_futures=True)
         self._worker.close()

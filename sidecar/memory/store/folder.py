@@ -25,6 +25,7 @@ from sidecar.store.files import write_atomically
 from sidecar.text.encoding import decode
 
 _COARSEST_MTIME_NS = 2_000_000_000
+_NO_FILE = (0, 0, 0, 0)
 _WORTH_CACHING = 100
 _UNUSED_TEMPLATE_SECONDS = 7 * 86400
 
@@ -50,26 +51,39 @@ class Folder:
         self._broken: dict[str, list[Problem]] = {}
         self._twins: dict[str, str] = {}
         """The id in each file that repeats another's."""
-        self._doubted: set[str] = set()
+        self._left_out: dict[str, bytes] = {}
+        self._invalid: set[str] = set()
         self._scan_all = True
         self._identity: object = None
         self._uncached = 0
         for file in self._read_cache():
             self._files[file.name] = self.by_id[file.note.id] = file
 
-    def doubt(self, name: str | None) -> None:
+    def invalidate(self, name: str | None) -> None:
         """A file may have changed, or with None, any."""
         if name is None:
             self._scan_all = True
         elif is_note_name(name):
-            self._doubted.add(name)
+            self._invalid.add(name)
+
+    def set_left_out(self, files: dict[str, bytes]) -> None:
+        """The files that git has and a sparse checkout leaves out. They can be read, but not changed."""
+        self._invalid.update(filter(is_note_name, {*files, *self._left_out}))
+        self._left_out = files
+
+    def _refuse_left_out(self, name: str) -> None:
+        if name in self._left_out and not (self.path / name).exists():
+            raise invalid(
+                f"{self.path / name} is outside this sparse checkout, so it cannot be changed here.",
+                "Run `git sparse-checkout add .sidecar` first.",
+            )
 
     def refresh(self) -> None:
         identity = self._identify()
         if self._scan_all or identity != self._identity:
             self._scan(identity)
-        while self._doubted:
-            self._examine(self._doubted.pop())
+        while self._invalid:
+            self._examine(self._invalid.pop())
         for name in sorted(name for name, note_id in self._twins.items() if note_id not in self.by_id):
             self._examine(name)
 
@@ -84,6 +98,10 @@ class Folder:
         """A cloned repository must not lead Sidecar to read or write elsewhere."""
         return self.scope == "shared" and (self.path.is_symlink() or self.path.parent.is_symlink())
 
+    def data_of(self, name: str) -> bytes:
+        self._refuse_left_out(name)
+        return (self.path / name).read_bytes()
+
     def _scan(self, identity: object) -> None:
         self._scan_all, self._identity = False, identity
         names: set[str] = set()
@@ -91,6 +109,7 @@ class Folder:
             self._watcher.watch(str(self.path))
             with suppress(FileNotFoundError):
                 names = set(filter(is_note_name, os.listdir(self.path)))
+        names.update(filter(is_note_name, self._left_out))
         prefix = f"{self.path}{os.sep}"
         # Those that went come first, so that a renamed file is not taken for a second one.
         for name in (
@@ -105,13 +124,14 @@ class Folder:
 
     def _examine(self, name: str) -> None:
         signature = file_signature(str(self.path / name))
-        data = self._read(name) if signature else None
+        data = self._read(name) if signature else self._left_out.get(name)
+        signature = signature or (_NO_FILE if data else None)
         if signature is None or not isinstance(data, bytes):
             self._put(name, None)
             if isinstance(data, str):
                 self._broken[name] = [Problem(1, data)]
             return
-        settled = signature if max(signature[:2]) < time.time_ns() - _COARSEST_MTIME_NS else None
+        settled = signature if 0 < max(signature[:2]) < time.time_ns() - _COARSEST_MTIME_NS else None
         known = self._files.get(name)
         if known and known.checksum == zlib.crc32(data):
             self._uncached += known.signature != settled
@@ -164,6 +184,7 @@ class Folder:
                 listener(note_id)
 
     def write(self, name: str, data: bytes, note: Note | None) -> None:
+        self._refuse_left_out(name)
         if self._is_linked():
             raise invalid(f"{self.path} leads through a symbolic link.", "Make it a real folder.")
         if name in self._broken:
@@ -181,6 +202,7 @@ class Folder:
         self._put(name, NoteFile(name, note, zlib.crc32(data), None) if note else None)
 
     def remove(self, name: str) -> None:
+        self._refuse_left_out(name)
         (self.path / name).unlink(missing_ok=True)
         self._put(name, None)
 

@@ -3,15 +3,16 @@
 import shutil
 import sys
 import time
-from functools import cached_property
 from os.path import split
 from pathlib import Path
 
 from sidecar.api.memory_choices import Scope
 from sidecar.memory.freshness.evidence import short_hash
 from sidecar.memory.store.folder import Folder
+from sidecar.repo.cache import cached_property
 from sidecar.repo.disk.listing import NOTES_FOLDER
 from sidecar.repo.disk.watcher import Watcher, make_watcher
+from sidecar.repo.monitor import Monitor
 from sidecar.repo.repository import Repository
 from sidecar.repo.worktree import Worktree
 
@@ -28,6 +29,7 @@ class NoteFolders:
         self._repository = repository
         self._folders: dict[str, Folder] = {}
         self._watcher: Watcher | None = None
+        self._left_out: dict[Folder, dict[str, str]] = {}
         self._changed_at = 0.0
         self._next_scan = 0.0
 
@@ -44,8 +46,16 @@ class NoteFolders:
     def personal(self) -> Folder:
         return self._folder(Path(self._repository.home.data, LOCAL_FOLDER), "global")
 
-    def shared(self, worktree: Worktree) -> Folder:
-        return self._folder(worktree.root / NOTES_FOLDER, "shared")
+    def shared(self, monitor: Monitor) -> Folder:
+        folder, blobs = (
+            self._folder(Path(monitor.place.root, NOTES_FOLDER), "shared"),
+            monitor.left_out.blobs(),
+        )
+        if blobs != self._left_out.get(folder, {}):
+            names = {name: path for path in blobs if split(path) == (NOTES_FOLDER, name := split(path)[1])}
+            folder.set_left_out({name: monitor.left_out.read(path) or b"" for name, path in names.items()})
+            self._left_out[folder] = blobs
+        return folder
 
     def _folder(self, path: Path, scope: Scope) -> Folder:
         assert self._watcher
@@ -60,6 +70,7 @@ class NoteFolders:
 
     def forget(self, folder: Folder) -> None:
         self._folders.pop(str(folder.path), None)
+        self._left_out.pop(folder, None)
 
     def refresh(self, *, thorough: bool = True) -> None:
         """When `thorough`, every earlier write is seen, whatever the watcher."""
@@ -70,13 +81,13 @@ class NoteFolders:
         is_due = not thorough and began >= self._next_scan
         if events is None or is_due or (thorough and not self._watcher.exact):
             for folder in self._folders.values():
-                folder.doubt(None)
+                folder.invalidate(None)
         for event in events or ():
             parent, name = split(event.path)
             if event.path in self._folders:
-                self._folders[event.path].doubt(None)
+                self._folders[event.path].invalidate(None)
             elif parent in self._folders:
-                self._folders[parent].doubt(name)
+                self._folders[parent].invalidate(name)
         for folder in self._folders.values():
             folder.refresh()
         if is_due:

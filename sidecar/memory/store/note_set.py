@@ -1,6 +1,6 @@
 """The notes that one worktree sees, and how they stand to each other."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from sidecar.api.errors import SidecarError, invalid, not_found, quoted
@@ -12,21 +12,23 @@ from sidecar.memory.store.folder import Folder, NoteFile
 
 SHOWN_IN_EDITORS = ("active", "draft")
 _CANDIDATES_SHOWN = 10
+_NOTHING: Mapping[int, Any] = {}
 
 
 class LoadedNote:
-    """A note in one worktree. A change to its file makes a new card."""
+    """A note in one worktree. A change to its file makes a new one."""
 
     __slots__ = ("baselines", "file", "folder", "id", "judged", "note")
 
-    def __init__(self, folder: Folder, file: NoteFile) -> None:
+    def __init__(self, folder: Folder, file: NoteFile, note: Note | None = None) -> None:
         self.id = file.note.id
         self.folder = folder
         self.file = file
-        self.note = file.note
+        self.note = note or file.note
         """Unlike the file's, its hand-written anchors have versions."""
         self.baselines: list[Baseline] | None = None
-        self.judged: dict[int, Any] | None = None
+        self.judged: Mapping[int, Any] = _NOTHING
+        """A cache: by anchor, the code that was last judged and the result."""
 
     @property
     def scope(self) -> Scope:
@@ -45,63 +47,27 @@ def is_copy(note: Note) -> bool:
 
 
 class NoteSet:
-    def __init__(self, folders: Sequence[Folder]) -> None:
-        """Where `folders` hold the same id, the first wins: a repository cannot replace a person's note."""
-        self.folders = {folder.scope: folder for folder in folders}
-        self.loaded_notes: dict[str, LoadedNote] = {}
-        self.listeners: list[Callable[[LoadedNote | None, LoadedNote | None], None]] = []
-        """Told the old and the new card."""
-        self._linked_from: dict[str, set[str]] = {}
-        self._maybe_inactive: set[str] = set()
-        for folder in reversed(folders):
-            folder.listeners.append(self._update)
-            for note_id, file in folder.by_id.items():
-                if note_id not in self.loaded_notes or not (folder.scope == "local" and is_copy(file.note)):
-                    self.loaded_notes[note_id] = LoadedNote(folder, file)
-        for loaded in self.loaded_notes.values():
-            self._enter(loaded)
+    """The notes at one moment."""
 
-    def _enter(self, loaded: LoadedNote) -> None:
-        if loaded.note.status != "active":
-            self._maybe_inactive.add(loaded.id)
-        for link in loaded.note.links:
-            self._linked_from.setdefault(link.target, set()).add(loaded.id)
-            if link.edge_type == "supersedes":
-                self._maybe_inactive.add(link.target)
+    def __init__(self, folders: Mapping[Scope, Folder], of: "NoteSet | None" = None) -> None:
+        self.folders = folders
+        self.by_id: dict[str, LoadedNote] = of.by_id.copy() if of else {}
+        self._linked_from: dict[str, frozenset[str]] = of._linked_from.copy() if of else {}
+        self._maybe_inactive: set[str] = of._maybe_inactive.copy() if of else set()
 
-    def close(self) -> None:
-        for folder in self.folders.values():
-            folder.listeners.remove(self._update)
-
-    def _update(self, note_id: str) -> None:
-        held = [
-            (folder, folder.by_id[note_id]) for folder in self.folders.values() if note_id in folder.by_id
-        ]
-        held.sort(key=lambda each: each[0].scope == "local" and is_copy(each[1].note))
-        old = self.loaded_notes.get(note_id)
-        if old and held and old.file is held[0][1]:
-            return
-        new = LoadedNote(*held[0]) if held else None
-        if old:
-            del self.loaded_notes[note_id]
-            for link in old.note.links:
-                self._linked_from[link.target].discard(note_id)
-        if new:
-            self.loaded_notes[note_id] = new
-            self._enter(new)
-        for listener in self.listeners:
-            listener(old, new)
+    def among(self, ids: Iterable[str]) -> list[LoadedNote]:
+        return [self.by_id[each] for each in ids if each in self.by_id]
 
     def find(self, raw: str) -> LoadedNote:
         """By its id or a unique prefix."""
         prefix = raw.strip().lower()
-        if prefix in self.loaded_notes:
-            return self.loaded_notes[prefix]
+        if prefix in self.by_id:
+            return self.by_id[prefix]
         if not prefix:
             raise invalid("The note's id is empty.", "search_memory lists notes with their ids.")
-        found = sorted(note_id for note_id in self.loaded_notes if note_id.startswith(prefix))
+        found = sorted(note_id for note_id in self.by_id if note_id.startswith(prefix))
         if len(found) == 1:
-            return self.loaded_notes[found[0]]
+            return self.by_id[found[0]]
         if found:
             shown = found[:_CANDIDATES_SHOWN]
             hint = f"Give more of the id: {', '.join(shown)}."
@@ -131,29 +97,25 @@ class NoteSet:
             return
         if wanted != "active":
             ids &= self._maybe_inactive
-        ids -= {each for each in ids & self._maybe_inactive if self.status(self.loaded_notes[each]) != wanted}
+        ids -= {each for each in ids & self._maybe_inactive if self.status(self.by_id[each]) != wanted}
 
     def hidden(self) -> set[str]:
         """The notes that editors do not show."""
-        doubtful = self._maybe_inactive & self.loaded_notes.keys()
-        return {each for each in doubtful if self.status(self.loaded_notes[each]) not in SHOWN_IN_EDITORS}
+        doubtful = self._maybe_inactive & self.by_id.keys()
+        return {each for each in doubtful if self.status(self.by_id[each]) not in SHOWN_IN_EDITORS}
 
     def linking(self, loaded: LoadedNote, edge_type: EdgeType) -> list[LoadedNote]:
         """The notes that have this kind of link to it."""
-        sources = (self.loaded_notes[note_id] for note_id in sorted(self._linked_from.get(loaded.id, ())))
+        sources = (self.by_id[note_id] for note_id in sorted(self._linked_from.get(loaded.id, ())))
         return [source for source in sources if loaded.id in source.note.linked(edge_type)]
 
     def around(self, loaded: LoadedNote) -> list[LoadedNote]:
         """The notes that are linked to it, in either direction."""
         ids = (*self._linked_from.get(loaded.id, ()), *(link.target for link in loaded.note.links))
-        return [self.loaded_notes[note_id] for note_id in ids if note_id in self.loaded_notes]
+        return [self.by_id[note_id] for note_id in ids if note_id in self.by_id]
 
     def linked(self, loaded: LoadedNote, edge_type: EdgeType) -> list[LoadedNote]:
-        return [
-            self.loaded_notes[target]
-            for target in loaded.note.linked(edge_type)
-            if target in self.loaded_notes
-        ]
+        return [self.by_id[target] for target in loaded.note.linked(edge_type) if target in self.by_id]
 
     def successors(self, loaded: LoadedNote) -> list[LoadedNote]:
         """A cycle, which only a merge or a hand can make, supersedes none of its notes."""
@@ -204,8 +166,58 @@ class NoteSet:
 
     def edges(self, loaded: LoadedNote) -> list[Edge]:
         """From it and to it. A link to a note that this worktree lacks is left out."""
-        edges = [loaded.note.edge(link) for link in loaded.note.links if link.target in self.loaded_notes]
-        for source in sorted(self._linked_from.get(loaded.id, set()) - {loaded.id}):
-            note = self.loaded_notes[source].note
+        edges = [loaded.note.edge(link) for link in loaded.note.links if link.target in self.by_id]
+        for source in sorted(self._linked_from.get(loaded.id, frozenset()) - {loaded.id}):
+            note = self.by_id[source].note
             edges += [note.edge(link) for link in note.links if link.target == loaded.id]
         return edges
+
+
+class LiveNotes(NoteSet):
+    """The notes as their folders have them now. Work that waits reads a `snapshot` instead."""
+
+    def __init__(self, folders: Sequence[Folder]) -> None:
+        """Where `folders` hold the same id, the first wins: a repository cannot replace a person's note."""
+        super().__init__({folder.scope: folder for folder in folders})
+        self.listeners: list[Callable[[LoadedNote | None, LoadedNote | None], None]] = []
+        """Told the old and the new note."""
+        self._snapshot: NoteSet | None = None
+        for folder in folders:
+            folder.listeners.append(self._update)
+            for note_id in folder.by_id:
+                self._update(note_id)
+
+    def snapshot(self) -> NoteSet:
+        self._snapshot = self._snapshot or NoteSet(self.folders, self)
+        return self._snapshot
+
+    def close(self) -> None:
+        for folder in self.folders.values():
+            folder.listeners.remove(self._update)
+
+    def _update(self, note_id: str) -> None:
+        held = [(each, each.by_id[note_id]) for each in self.folders.values() if note_id in each.by_id]
+        held.sort(key=lambda each: each[0].scope == "local" and is_copy(each[1].note))
+        old = self.by_id.get(note_id)
+        if not (old and held and old.file is held[0][1]):
+            self._replace(old, LoadedNote(*held[0]) if held else None)
+
+    def put(self, new: LoadedNote) -> None:
+        self._replace(self.by_id.get(new.id), new)
+
+    def _replace(self, old: LoadedNote | None, new: LoadedNote | None) -> None:
+        self._snapshot = None
+        if old:
+            del self.by_id[old.id]
+            for link in old.note.links:
+                self._linked_from[link.target] -= {old.id}
+        if new:
+            self.by_id[new.id] = new
+            if new.note.status != "active":
+                self._maybe_inactive.add(new.id)
+            for link in new.note.links:
+                self._linked_from[link.target] = self._linked_from.get(link.target, frozenset()) | {new.id}
+                if link.edge_type == "supersedes":
+                    self._maybe_inactive.add(link.target)
+        for listener in self.listeners:
+            listener(old, new)

@@ -1,24 +1,24 @@
 """Putting a note's file where its scope says, so that each step leaves exactly one note in force."""
 
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from sidecar.api.errors import SidecarError, invalid
 from sidecar.api.memory_choices import Scope
-from sidecar.memory.anchors.baselines import last_commits
 from sidecar.memory.format.note import Note
 from sidecar.memory.format.parsing import id_for, parse
 from sidecar.memory.format.rendering import file_name, render
 from sidecar.memory.store.folder import Folder
 from sidecar.memory.store.folders import LOCAL_FOLDER
-from sidecar.memory.store.note_set import LoadedNote, is_copy
-from sidecar.memory.worktree_notes import WorktreeNotes
+from sidecar.memory.store.note_set import LiveNotes, LoadedNote, NoteSet, is_copy
 from sidecar.repo.discovery import Place
 from sidecar.repo.disk.listing import NOTES_FOLDER
+from sidecar.repo.worktree import Worktree
 from sidecar.store.files import write_atomically
+from sidecar.store.locks import unlocked
 from sidecar.text.secrets import find_secrets
 
 _Step = tuple[Folder, Note | None]
@@ -38,9 +38,9 @@ def public(note: Note) -> Note:
     return replace(detached(note), source=replace(note.source, content=None) if note.source else None)
 
 
-def whole(desk: WorktreeNotes, loaded: LoadedNote) -> Note:
+def whole(notes: NoteSet, loaded: LoadedNote) -> Note:
     """The note with what its shared file leaves out, as long as the local copy still has that."""
-    copy = desk.note_set.folders["local"].by_id.get(loaded.id)
+    copy = notes.folders["local"].by_id.get(loaded.id)
     return (
         copy.note
         if copy and loaded.folder.scope == "shared" and public(copy.note) == loaded.note
@@ -48,11 +48,11 @@ def whole(desk: WorktreeNotes, loaded: LoadedNote) -> Note:
     )
 
 
-def refuse_stand_in(desk: WorktreeNotes, loaded: LoadedNote) -> None:
+def refuse_stand_in(worktrees: Callable[[], list[Worktree]], loaded: LoadedNote) -> None:
     """A changed copy would hide the shared file for good, where that is broken or in another worktree."""
     if loaded.folder.scope != "local" or not is_copy(loaded.note):
         return
-    for worktree in desk.worktree.repository.worktrees(desk.worktree):
+    for worktree in worktrees():
         for path in (worktree.root / NOTES_FOLDER).glob("*.md"):
             if id_for(path.name) == loaded.id:
                 raise invalid(
@@ -61,10 +61,11 @@ def refuse_stand_in(desk: WorktreeNotes, loaded: LoadedNote) -> None:
                 )
 
 
-def file_note(desk: WorktreeNotes, note: Note, scope: Scope) -> LoadedNote:
-    folders, old = desk.note_set.folders, desk.note_set.loaded_notes.get(note.id)
+def file_note(notes: LiveNotes, worktree: Worktree, note: Note, scope: Scope) -> LoadedNote:
+    needs_copy = scope == "shared" and note.is_accepted and not is_committed(notes, worktree, note.id)
+    folders, old = notes.folders, notes.by_id.get(note.id)
     stays = old is not None and old.folder.scope == scope
-    if old and old.folder.scope == "shared" and not stays and desk.note_set.status(old) == "superseded":
+    if old and old.folder.scope == "shared" and not stays and notes.status(old) == "superseded":
         note = replace(note, status="superseded")  # its shared successor will have no more say
     steps: list[_Step]
     if scope == "local" or not (note.is_accepted or stays):
@@ -72,16 +73,16 @@ def file_note(desk: WorktreeNotes, note: Note, scope: Scope) -> LoadedNote:
             (folders["local"], replace(note, scope=None if scope == "local" else scope, repository=None))
         ]
     elif scope == "global":
-        home = (note.repository or desk.worktree.repository.id) if note.anchors else None
+        home = (note.repository or worktree.repository.id) if note.anchors else None
         steps = [(folders["global"], replace(note, scope=None, repository=home))]
     else:
         _refuse_secrets(public(note), old.note if old and stays else None)
         steps = [(folders["shared"], public(note))]
-        if note.is_accepted and not is_committed(desk, note.id):
+        if needs_copy:
             steps.append((folders["local"], replace(note, scope="shared", repository=None)))
         if not stays:
             # A shared note supersedes no private one, so those that this replaced must say so themselves.
-            replaced = desk.note_set.linked(old, "supersedes") if old else []
+            replaced = notes.linked(old, "supersedes") if old else []
             private = [
                 loaded
                 for loaded in replaced
@@ -96,15 +97,15 @@ def file_note(desk: WorktreeNotes, note: Note, scope: Scope) -> LoadedNote:
         if f not in written and (old is None or f is old.folder or f.scope == "local")
     ]
     _carry_out(note.id, [*steps, *((folder, None) for folder in emptied)])
-    return desk.note_set.loaded_notes[note.id]
+    return notes.by_id[note.id]
 
 
-def remove_note(desk: WorktreeNotes, loaded: LoadedNote) -> None:
-    local = desk.note_set.folders["local"]
+def remove_note(notes: LiveNotes, loaded: LoadedNote) -> None:
+    local = notes.folders["local"]
     _carry_out(loaded.id, [(local, None), (loaded.folder, None)])
 
 
-def move_note(desk: WorktreeNotes, loaded: LoadedNote, note: Note, place: Place) -> Path:
+def move_note(notes: LiveNotes, loaded: LoadedNote, note: Note, place: Place) -> Path:
     """Into another repository's local folder, where its own daemon finds it."""
     path = Path(place.store, LOCAL_FOLDER, file_name(note))
     path.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -115,7 +116,7 @@ def move_note(desk: WorktreeNotes, loaded: LoadedNote, note: Note, place: Place)
         raise SidecarError("DUPLICATE", f"{path} is another note with this id.", hint, {"id": note.id})
     write_atomically(path, data)
     try:
-        remove_note(desk, loaded)
+        remove_note(notes, loaded)
     except BaseException:
         path.unlink()
         raise
@@ -131,30 +132,41 @@ def moved_note(place: Place, id_prefix: str) -> tuple[Path, Note] | None:
     return None
 
 
-def is_committed(desk: WorktreeNotes, note_id: str) -> bool:
-    file = desk.note_set.folders["shared"].by_id.get(note_id)
-    return bool(file and desk.code_versions.blob_at(desk.worktree.head, f"{NOTES_FOLDER}/{file.name}"))
+def is_committed(notes: LiveNotes, worktree: Worktree, note_id: str) -> bool:
+    file = notes.folders["shared"].by_id.get(note_id)
+    return bool(
+        file and worktree.repository.contents.objects.blob_at(worktree.head, f"{NOTES_FOLDER}/{file.name}")
+    )
 
 
-def drop_committed_copies(desk: WorktreeNotes) -> None:
+def drop_committed_copies(notes: LiveNotes, worktree: Worktree) -> None:
     """Also of a note that was committed, and then deleted or left on its branch, while no daemon looked."""
-    local, shared = desk.note_set.folders["local"], desk.note_set.folders["shared"]
+    local, shared = notes.folders["local"], notes.folders["shared"]
     copies = [file for file in local.by_id.values() if is_copy(file.note)]
     is_any_gone = any(file.note.id not in shared.by_id for file in copies)
-    past = set(map(id_for, last_commits(desk.worktree, on_any_branch=True) if is_any_gone else ()))
+    ever = (
+        worktree.git.last_commits(NOTES_FOLDER, "--branches", worktree.head)
+        if is_any_gone and worktree.head
+        else ()
+    )
+    past = set(map(id_for, ever))
     for file in copies:
-        if is_committed(desk, file.note.id) or (file.note.id not in shared.by_id and file.note.id in past):
+        is_gone = file.note.id not in shared.by_id and file.note.id in past
+        if (is_gone or is_committed(notes, worktree, file.note.id)) and local.by_id.get(file.note.id) is file:
             with suppress(OSError):
                 local.remove(file.name)
 
 
-def exclusive(folder: Folder) -> AbstractContextManager[object]:
+@contextmanager
+def exclusive(folder: Folder) -> Iterator[None]:
     """Every repository's daemon writes to the global folder."""
-    if folder.scope != "global":
-        return nullcontext()
-    from filelock import FileLock
+    with ExitStack() as held:
+        if folder.scope == "global":
+            from filelock import FileLock
 
-    return FileLock(folder.path.with_suffix(".lock"), timeout=_LOCK_SECONDS)
+            with unlocked():
+                held.enter_context(FileLock(folder.path.with_suffix(".lock"), timeout=_LOCK_SECONDS))
+        yield
 
 
 def _carry_out(note_id: str, steps: list[_Step]) -> None:
@@ -166,7 +178,7 @@ def _carry_out(note_id: str, steps: list[_Step]) -> None:
             if (old.note if old else None) == note:
                 continue
             name = old.name if old else file_name(note)  # type: ignore[arg-type]
-            before = (folder.path / name).read_bytes() if old else None
+            before = folder.data_of(name) if old else None
             if note is None:
                 folder.remove(name)
             else:

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from sidecar.api.errors import invalid
 from sidecar.repo.git.commands import Git, decode_path
+from sidecar.store.locks import in_turns
 
 NOTES_FOLDER = ".sidecar/memories"
 _MAX_PATHSPECS = 100
@@ -34,7 +35,7 @@ class Listing:
         self.misnamed: set[str] = set()
         specs = [f":(literal){path}" for path in paths] if paths and len(paths) <= _MAX_PATHSPECS else []
         output = git.run("ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard", "--", *specs)
-        for entry in output.split(b"\0")[:-1]:
+        for entry in in_turns(output.split(b"\0")[:-1]):
             path = decode_path(entry[2:])
             if path is None:
                 self.misnamed.add(entry[2:].decode(errors="replace"))

@@ -3,8 +3,9 @@
 import os
 import stat
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from hashlib import sha256
+from typing import NamedTuple
 
 from sidecar.api.errors import SidecarError
 from sidecar.repo.contents import Contents
@@ -13,64 +14,106 @@ from sidecar.repo.disk.listing import Listing, walk_folders
 from sidecar.repo.disk.watcher import FileEvent, Watcher
 from sidecar.repo.git.commands import Git
 from sidecar.repo.git.head import file_signature
+from sidecar.store.locks import in_turns
 from sidecar.text.encoding import MAX_FILE_BYTES, decode
 
 MAX_FILES_WITHOUT_GIT = 20_000
-_LFS_POINTER = "version https://git-lfs"
+_LFS_POINTER = b"version https://git-lfs"
 _MISNAMED = "its name is not UTF-8"
+_GIT_PATIENCE_SECONDS = 1.0
+_HEAD_FOLLOWS_SECONDS = 0.1
+_FEW_FILES = 30
 _COARSEST_MTIME_NS = 2_000_000_000  # a file this young may change again and keep its time
 
 
-class Disk:
-    def __init__(self, place: Place, git: Git, contents: Contents, watcher: Watcher) -> None:
-        self.watcher = watcher
+class File(NamedTuple):
+    blob: str
+    skipped: str | None = None
+    """Why it is not read as text."""
+
+
+class Scanner:
+    def __init__(self, place: Place, git: Git, contents: Contents) -> None:
+        self.watcher = Watcher()
         self.blobs: dict[str, str] = {}
         self.skipped: dict[str, str] = {}
-        """Why files were passed over. They stay in `blobs`, so that nobody takes them for deleted."""
+        """Why files were not read. Like `blobs`, it is whole only between two scans."""
         self.by_git: set[str] = set()
-        """Files whose latest write was seen to come while git held its index."""
+        """Scanned files whose latest write was seen to come while git held its index."""
         self._place = place
         self._git = git
         self._contents = contents
-        self._signatures: dict[str, object] = {}
+        self._known: dict[str, tuple[object, File]] = {}
         self._ignored: set[str] = set()
         self._files: set[str] = set()
         self._folders: set[str] = set()
         self._scan_all = True
+        self._has_stirred = False
         self._git_locks: set[str] = set()
         self._under_lock: set[str] = set()
-        self._unlinked: set[str] = set()
-        self.last_git_write = 0.0
+        self._from_git: set[str] = set()
+        self._last_git_write = 0.0
         self.git_has_stirred = False
-        """Something has happened in git's own folder since the last refresh, so HEAD may have moved."""
+        """Something has happened in git's own folder since the last scan, so HEAD may have moved."""
 
     @property
     def has_news(self) -> bool:
         return bool(self._scan_all or self._files or self._folders)
 
-    def doubt_everything(self) -> None:
+    @property
+    def has_much_news(self) -> bool:
+        return (
+            bool(self._scan_all or self._folders or self._under_lock or self._from_git)
+            or len(self._files) > _FEW_FILES
+        )
+
+    def git_is_writing(self) -> bool:
+        """A lock that has lain still for a while is stale, or waits for a commit message."""
+        lock = file_signature(os.path.join(self._place.git_dir, "index.lock"))
+        if lock is None:
+            return False
+        return abs(time.time() - max(lock[0] / 1e9, self._last_git_write)) < _GIT_PATIENCE_SECONDS
+
+    def may_move_head(self) -> bool:
+        """A checkout, merge or reset moves HEAD a moment after it has written the files and the index."""
+        index = file_signature(os.path.join(self._place.git_dir, "index"))
+        age = abs(time.time() - index[0] / 1e9) if index and self._from_git else _GIT_PATIENCE_SECONDS
+        is_moving = os.path.exists(os.path.join(self._place.git_dir, "HEAD.lock"))
+        return age < (_GIT_PATIENCE_SECONDS if is_moving else _HEAD_FOLLOWS_SECONDS)
+
+    def is_writing(self, path: str) -> bool:
+        """Whether git has written this file as part of work that it has not finished."""
+        return path in self._under_lock and self.git_is_writing()
+
+    def invalidate_all(self) -> None:
         self._scan_all = True
 
-    def doubt(self, paths: set[str]) -> None:
-        self._files |= paths
-        self._ignored -= paths
+    def invalidate(self, paths: Iterable[str]) -> None:
+        self._files.update(paths)
+        self._ignored.difference_update(paths)
 
-    def collect_events(self) -> bool:
-        """Note what the watcher has seen, and say whether it saw anything that counts."""
+    def has_stirred(self) -> bool:
+        """Whether the watcher has seen anything that counts since this was last asked."""
+        self.collect_events()
+        has_stirred, self._has_stirred = self._has_stirred, False
+        return has_stirred
+
+    def collect_events(self) -> None:
         events = self.watcher.drain()
         if events is None or (events and not self.watcher.exact):
-            self._scan_all = True
+            self._scan_all = self._has_stirred = True
             self._git_locks.clear()
-            return True
-        return any([self._note(event) for event in events])  # noqa: C419 (every event must be noted)
+            return
+        for event in events:
+            self._has_stirred |= self._note(event)
 
     def _note(self, event: FileEvent) -> bool:
-        folder, name = os.path.split(event.path)
+        folder, _, name = event.path.rpartition(os.sep)
         if folder == self._place.git_dir:
             self.git_has_stirred = True
             if name.startswith("index") and name.endswith(".lock") and event.action != "written":
                 (self._git_locks.add if event.action == "created" else self._git_locks.discard)(name)
-                self.by_git |= self._under_lock
+                self._from_git |= self._under_lock
                 self._under_lock.clear()
             return False
         if name == ".git" or not event.path.startswith(self._place.root + os.sep):
@@ -83,37 +126,33 @@ class Disk:
         # git deletes and creates files. It writes into no old one, and renames only for `git mv`: an edit.
         if self._git_locks and event.action in ("created", "removed"):
             self._under_lock.add(path)
-            self.last_git_write = time.time()
+            self._last_git_write = time.time()
         elif path not in self._under_lock or event.action == "renamed":
             self._under_lock.discard(path)
-            self.by_git.discard(path)
+            self._from_git.discard(path)
         return True
 
-    def refresh(self, committed: Mapping[str, str], is_excluded: Callable[[str], bool]) -> set[str]:
-        """Bring `blobs` up to date, and return the paths at which it changed."""
-        if not self.has_news:
-            return set()
+    def scan(self, committed: Mapping[str, str], is_excluded: Callable[[str], bool]) -> None:
+        """Bring `blobs` up to date."""
         scan_all, files, folders = self._scan_all, self._files, self._folders
         self._scan_all, self._files, self._folders = False, set(), set()
-        self._unlinked.clear()
-        self._under_lock.clear()  # a lock that is still held is stale, or waits for a commit message
+        self.by_git = (self.by_git - files) | self._from_git
+        self._from_git, self._under_lock = set(), set()
         try:
             doubted, present, sparse = self._list_all() if scan_all else self._list_some(files, folders)
-            changed = set()
-            for path in doubted | files:
-                before = self.blobs.get(path)
-                if is_excluded(path) or (path not in present and path not in sparse):
-                    self._forget(path)
-                else:
-                    self._examine(path, committed.get(path), trust_times=path not in files)
-                    if path in sparse and path in committed:
-                        self.blobs.setdefault(path, committed[path])
-                if self.blobs.get(path) != before:
-                    changed.add(path)
+            real_folders: set[str] = set()
+            for path in in_turns(doubted | files):
+                file = None
+                if path in files:  # its times may not show the write
+                    self._known.pop(path, None)
+                if (path in present or path in sparse) and not is_excluded(path):
+                    file = self.look(path, committed.get(path), real_folders)
+                    if file is None and path in sparse and path in committed:
+                        file = File(committed[path])
+                self._put(path, file)
         except BaseException:
             self._scan_all = True
             raise
-        return changed
 
     def _list_all(self) -> tuple[set[str], set[str], set[str]]:
         self._ignored.clear()
@@ -134,75 +173,81 @@ class Disk:
     def _list_some(self, files: set[str], folders: set[str]) -> tuple[set[str], set[str], set[str]]:
         self._watch(sorted(folders))
         prefixes = tuple(f"{folder}/" for folder in folders)
-        inside = {path for path in self.blobs if path.startswith(prefixes)} if prefixes else set()
-        known = {path for path in files if path in self.blobs and self._exists(path)}
-        unknown = {path for path in files - known if path in self.blobs or self._exists(path)}
+        inside = {path for path in in_turns(self.blobs) if path.startswith(prefixes)} if prefixes else set()
+        known = {path for path in in_turns(files) if path in self.blobs and self._exists(path)}
+        unknown = {path for path in in_turns(files - known) if path in self.blobs or self._exists(path)}
         if not unknown and not folders:
             return files, known, set()
         listing = Listing(self._git, unknown | folders)
         self.skipped |= dict.fromkeys(listing.misnamed, _MISNAMED)
         self._ignored |= {path for path in unknown - listing.present if self._exists(path)}
-        found = {path for path in listing.present if path in unknown or path.startswith(prefixes)}
+        found = {path for path in in_turns(listing.present) if path in unknown or path.startswith(prefixes)}
         self._watch_homes(found)
         return files | inside | found, known | found, listing.sparse
 
     def _watch(self, tops: list[str]) -> None:
         if self.watcher.name != "scan":
-            for folder in walk_folders(self._git, self._place.root, tops):
+            for folder in in_turns(walk_folders(self._git, self._place.root, tops)):
                 self.watcher.watch(folder)
 
     def _watch_homes(self, paths: set[str]) -> None:
         """A tracked file may lie in an ignored folder."""
-        for folder in {os.path.dirname(path) for path in paths}:
+        for folder in in_turns({path.rpartition("/")[0] for path in paths}):
             self.watcher.watch(os.path.join(self._place.root, folder) if folder else self._place.root)
 
     def _exists(self, path: str) -> bool:
         return os.path.lexists(os.path.join(self._place.root, path))
 
-    def _forget(self, path: str) -> None:
-        self.blobs.pop(path, None)
+    def _put(self, path: str, file: File | None) -> None:
         self.skipped.pop(path, None)
-        self._signatures.pop(path, None)
+        if file is None:
+            self.blobs.pop(path, None)
+            self._known.pop(path, None)
+        else:
+            self.blobs[path] = file.blob
+            self.skipped |= {path: file.skipped} if file.skipped else {}
 
-    def _examine(self, path: str, committed: str | None, *, trust_times: bool) -> None:
-        signature = file_signature(os.path.join(self._place.root, path))
-        if trust_times and signature and signature == self._signatures.get(path):
-            return
-        self._forget(path)
-        data = self._read(path)
+    def look(self, path: str, committed: str | None, real_folders: set[str] | None = None) -> File | None:
+        """One file as it is now. None if there is no regular file."""
+        signature, known = file_signature(os.path.join(self._place.root, path)), self._known.get(path)
+        if known and known[0] == signature:
+            return known[1]
+        data = self._read(path, set() if real_folders is None else real_folders) if signature else None
         if data is None or signature is None:
-            return
+            return None
+        file = self._identify(data, committed)
         if signature[0] < time.time_ns() - _COARSEST_MTIME_NS:
-            self._signatures[path] = signature
+            self._known[path] = (signature, file)
+        return file
+
+    def _identify(self, data: bytes | str, committed: str | None) -> File:
         if isinstance(data, str):
-            self.skipped[path] = data
-            self.blobs[path] = committed or self._contents.blob_id(b"\0")
-            return
+            return File(committed or self._contents.blob_id(b"\0"), data)
         blob = self._contents.blob_id(data)
         if committed and blob != committed and self._is_checkout_of(committed, data):
             blob = committed
-        self.blobs[path] = blob
         if blob != committed or b"\0" in data:
             text = decode(data)
             if text is None:
-                self.skipped[path] = "binary"
-            elif blob != committed:
+                return File(blob, "binary")
+            if blob != committed:
                 self._contents.remember(blob, text)
+        return File(blob)
 
     def _is_checkout_of(self, blob: str, data: bytes) -> bool:
         """Whether git converted the line ends, or Git LFS replaced its pointer."""
         if b"\r" in data and self._contents.blob_id(data.replace(b"\r\n", b"\n")) == blob:
             return True
-        text = self._contents.text(blob) or ""
-        return text.startswith(_LFS_POINTER) and f"oid sha256:{sha256(data).hexdigest()}" in text
+        pointer = self._contents.objects.read(blob) or b""
+        return pointer.startswith(_LFS_POINTER) and f"sha256:{sha256(data).hexdigest()}".encode() in pointer
 
-    def text(self, path: str) -> str | None:
-        if path in self.skipped:
+    def text(self, skipped: Mapping[str, str], path: str, blob: str) -> str | None:
+        """A version that was on disk. The file may have changed since."""
+        if path in skipped:
             return None
-        blob = self.blobs[path]
         text = self._contents.cached(blob)
         if text is None:
-            data = self._read(path)
+            data = self._read(path, set())
             if not isinstance(data, bytes) or self._contents.blob_id(data) != blob:
                 return self._contents.text(blob)
             text = decode(data)
@@ -210,12 +255,12 @@ class Disk:
                 self._contents.remember(blob, text)
         return text
 
-    def _read(self, path: str) -> bytes | str | None:
+    def _read(self, path: str, real_folders: set[str]) -> bytes | str | None:
         """A file's bytes, the reason for passing over it, or None if there is no regular file."""
         absolute = os.path.join(self._place.root, path)
         try:
             status = os.lstat(absolute)
-            if not stat.S_ISREG(status.st_mode) or self._is_linked(os.path.dirname(path)):
+            if not stat.S_ISREG(status.st_mode) or self._is_linked(os.path.dirname(path), real_folders):
                 return None
             if status.st_size > MAX_FILE_BYTES:
                 return f"larger than {MAX_FILE_BYTES // 2**20} MB"
@@ -226,12 +271,12 @@ class Disk:
         except OSError as error:
             return f"cannot be read: {error.strerror}"
 
-    def _is_linked(self, folder: str) -> bool:
+    def _is_linked(self, folder: str, real_folders: set[str]) -> bool:
         """Whether the way to a folder leads through a link, and so perhaps out of the repository."""
-        if folder and folder not in self._unlinked:
-            if self._is_linked(os.path.dirname(folder)) or os.path.islink(
+        if folder and folder not in real_folders:
+            if self._is_linked(os.path.dirname(folder), real_folders) or os.path.islink(
                 os.path.join(self._place.root, folder)
             ):
                 return True
-            self._unlinked.add(folder)
+            real_folders.add(folder)
         return False

@@ -2,11 +2,11 @@
 
 import os
 import subprocess
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from sidecar.api.errors import SidecarError, invalid, not_found, quoted
-from sidecar.text.encoding import MAX_FILE_BYTES
+from sidecar.store.locks import in_turns, unlocked
 
 FileChange = tuple[str, str | None, str | None]
 """A path with its old and new blob. None means that there is no regular file."""
@@ -42,6 +42,12 @@ def git_environment(environment: Mapping[str, str]) -> dict[str, str]:
     }
 
 
+class LogEntry(NamedTuple):
+    commit: str
+    author: str
+    time: int
+
+
 class GitError(SidecarError):
     def __init__(self, command: str, complaint: str) -> None:
         super().__init__(
@@ -60,8 +66,9 @@ class Git:
 
     def run(self, *arguments: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> bytes:
         """Users' revisions go through `commit` first, and their paths after `--`."""
-        process = self.start(*arguments, stderr=subprocess.PIPE)
-        output, complaint = process.communicate(stdin)
+        with unlocked():
+            process = self.start(*arguments, stderr=subprocess.PIPE)
+            output, complaint = process.communicate(stdin)
         if process.returncode not in ok:
             raise GitError(arguments[0], complaint.decode(errors="replace").strip()[:500])
         return output
@@ -101,14 +108,61 @@ class Git:
     def merge_base(self, first: str, second: str) -> str | None:
         return self.line("merge-base", first, second)
 
-    def files(self, commit: str) -> dict[str, str]:
-        """The blob of each regular file in a commit."""
-        blobs = {}
-        for entry in self.run("ls-tree", "-r", "-z", "--full-tree", commit).split(b"\0"):
-            details, _, name = entry.partition(b"\t")
-            if details.startswith(b"100") and (path := decode_path(name)):
-                blobs[path] = details.rpartition(b" ")[2].decode()
-        return blobs
+    def merge_bases(self, first: str, second: str) -> list[str]:
+        return (self.line("merge-base", "--all", first, second) or "").split()
+
+    def files(self, commit: str, path: str | None = None) -> dict[str, str]:
+        """The blob of each regular file in a commit, or of those at `path`."""
+        only = ["--", f":(literal){path}"] if path else []
+        listing = self.run("ls-tree", "-r", "-z", "--full-tree", commit, *only)
+        return {path: fields[2] for fields, path in _entries(listing) if fields[0].startswith("100")}
+
+    def sparse_files(self, folder: str) -> dict[str, str]:
+        """The blob of each regular file in a folder that the index has and the checkout leaves out."""
+        entries = _entries(self.run("ls-files", "-z", "-t", "--stage", "--", f":(literal){folder}"))
+        return {path: fields[2] for fields, path in entries if fields[0] == "S" and fields[1][:3] == "100"}
+
+    def is_tracked(self, path: str) -> bool:
+        return bool(self.run("ls-files", "--cached", "--", f":(literal,icase){path}"))
+
+    def settings(self) -> list[tuple[str, str, str]]:
+        """The file, name and value of each, the one that counts last."""
+        fields = self.run("config", "--list", "--show-origin", "-z", ok=(0, 128)).split(b"\0")
+        return [
+            (os.fsdecode(origin).partition(":")[2], *setting.decode(errors="replace").partition("\n")[::2])
+            for origin, setting in zip(fields[::2], fields[1::2], strict=False)
+        ]
+
+    def reflog(self, most: int) -> list[tuple[str, str]]:
+        """Where HEAD has been and why, the latest first."""
+        log = self.line("log", "-g", f"-{most}", "--format=%H %gs", "HEAD", "--")
+        return [line.partition(" ")[::2] for line in log.split("\n")] if log else []
+
+    def log(self, head: str, paths: Iterable[str], most: int, since: str | None = None) -> list[LogEntry]:
+        """The latest commits that changed these paths, newest first."""
+        specs = (f":(literal){path}" for path in paths if "\0" not in path)
+        span = f"{since}..{head}" if since else head
+        log = self.line("log", f"-{most}", "--no-follow", "--format=%H %at %an", span, "--", *specs) or ""
+        rows = (f"{line} ".split(" ", 2) for line in log.split("\n") if line)
+        return [LogEntry(commit, author.strip(), int(time or 0) * 1_000_000) for commit, time, author in rows]
+
+    def last_commits(self, folder: str, *revisions: str) -> dict[str, str]:
+        """The commit that last changed each file in a folder, by the file's name."""
+        options = ("--no-follow", "--no-renames", "--root", "-z", "--name-only", "--format=%H")
+        log = self.run("log", *options, *revisions, "--", folder, ok=(0, 128))
+        commits: dict[str, str] = {}
+        commit = ""
+        for field in log.decode(errors="replace").split("\0"):
+            if "/" in field:
+                commits.setdefault(field.rpartition("/")[2], commit)
+            else:
+                commit = field.strip() or commit
+        return commits
+
+    def commits_between(self, ancestor: str, commit: str) -> dict[str, list[str]]:
+        """The parents of each commit that descends from `ancestor` and leads to `commit`."""
+        listing = self.line("rev-list", "--ancestry-path", "--parents", f"{ancestor}..{commit}") or ""
+        return {hashes[0]: hashes[1:] for hashes in map(str.split, listing.splitlines())}
 
     def parent_differences(self, commits: list[tuple[str, str | None]]) -> list[list[FileChange]]:
         """For each commit and one parent (None for a first commit), the files that differ."""
@@ -118,51 +172,11 @@ class Git:
         )
 
 
-class Objects:
-    """Reads objects through one long-lived `git cat-file`."""
-
-    def __init__(self, git: Git, mode: str = "--batch") -> None:
-        self._git = git
-        self._mode = mode
-        self._process: subprocess.Popen[bytes] | None = None
-
-    def read(self, blob: str) -> bytes | None:
-        """None if the object is missing or larger than a file may be."""
-        header = self._ask(blob)
-        if header is None:
-            return None
-        assert self._process and self._process.stdout
-        size = int(header[2])
-        data = self._process.stdout.read(size + 1) if size <= MAX_FILE_BYTES else b""
-        if len(data) <= size:  # restarting git beats reading a huge object
-            self.close()
-            return None
-        return data[:-1]
-
-    def find(self, commit: str, path: str) -> str | None:
-        """A file's blob in a commit. It needs the mode `--batch-check`."""
-        header = None if "\n" in path else self._ask(f"{commit}:{path}")
-        return header[0].decode() if header else None
-
-    def _ask(self, name: str) -> list[bytes] | None:
-        if self._process is None or self._process.poll() is not None:
-            self.close()
-            self._process = self._git.start("cat-file", self._mode)
-        assert self._process.stdin and self._process.stdout
-        with suppress(OSError):
-            self._process.stdin.write(os.fsencode(name) + b"\n")
-            self._process.stdin.flush()
-        header = self._process.stdout.readline().split()
-        if not header:  # git dies on an object that a partial clone lacks
-            self.close()
-        return header if len(header) == 3 and header[2].isdigit() else None
-
-    def close(self) -> None:
-        if self._process:
-            self._process.kill()
-            with suppress(OSError, ValueError):
-                self._process.communicate()
-            self._process = None
+def _entries(listing: bytes) -> Iterator[tuple[list[str], str]]:
+    for entry in in_turns(listing.split(b"\0")):
+        fields, _, name = entry.partition(b"\t")
+        if path := decode_path(name):
+            yield fields.decode().split(), path
 
 
 def decode_path(name: bytes) -> str | None:
@@ -176,7 +190,7 @@ def decode_path(name: bytes) -> str | None:
 def _read_raw_diffs(output: bytes) -> Iterator[list[FileChange]]:
     fields = iter(output.split(b"\0")[:-1])
     changes: list[FileChange] | None = None
-    for field in fields:
+    for field in in_turns(fields):
         if changes is None or not field.startswith(b":"):
             if changes is not None:
                 yield changes

@@ -10,28 +10,24 @@ class Head:
     def __init__(self, place: Place, git: Git) -> None:
         self._place = place
         self._git = git
-        self._signature: object = None
-        self.commit: str | None = None
-        self.branch: str | None = None
-        """During a rebase, the branch being rebased. None when HEAD is detached."""
+        self._known: tuple[object, tuple[str | None, str | None]] = (None, (None, None))
 
-    def has_moved(self) -> bool:
-        return self._sign() != self._signature
+    def current(self) -> tuple[str | None, str | None]:
+        """The commit and the branch. In a rebase that is the branch being rebased, and when detached None."""
+        signature, known = self._sign(), self._known
+        if signature != known[0]:
+            # Status 1 is a branch with no commit yet. Any other failure must not pass for that.
+            found = self._git.run("rev-parse", "--verify", "--quiet", "HEAD^{commit}", ok=(0, 1))
+            known = self._known = (signature, (found.decode().strip() or None, self._branch()))
+        return known[1]
 
-    def refresh(self) -> None:
-        signature = self._sign()
-        if signature == self._signature:
-            return
-        # Status 1 is a branch with no commit yet. Any other failure must not pass for that.
-        found = self._git.run("rev-parse", "--verify", "--quiet", "HEAD^{commit}", ok=(0, 1))
-        self.commit = found.decode().strip() or None
+    def _branch(self) -> str | None:
         ref = read_line(os.path.join(self._place.git_dir, "HEAD")).removeprefix("ref: ")
         if ref == "refs/heads/.invalid":  # the reftable format keeps HEAD elsewhere
             ref = self._git.line("symbolic-ref", "--quiet", "HEAD") or ""
         ref = ref if ref.startswith("refs/") else self._rebased()
         name = os.fsencode(ref.removeprefix("refs/heads/")).decode(errors="replace")
-        self.branch = name if ref.startswith("refs/") and self._place.has_git else None
-        self._signature = signature
+        return name if ref.startswith("refs/") and self._place.has_git else None
 
     def _rebased(self) -> str:
         folders = ("rebase-merge", "rebase-apply")

@@ -1,0 +1,98 @@
+"""Working out the symbols of saves and checkouts, which are recorded as bare pairs of blobs.
+
+It happens in the background. A call that needs a small episode sooner does the work itself, and one that
+needs a large episode waits for it.
+"""
+
+from collections.abc import Iterable
+from functools import partial
+
+import msgspec
+
+from sidecar.history.store.episodes import EpisodeStore
+from sidecar.history.store.rows import BULK_FILES, ChangeRows, summarise, touched_paths
+from sidecar.repo.compare import compare
+from sidecar.repo.git.commands import FileChange
+from sidecar.repo.parser import PARSE_SECONDS, encoded_reading, unparsed_outline
+from sidecar.repo.snapshot import versions
+from sidecar.repo.workers import BadInput, Worker
+from sidecar.store.locks import in_turns
+from sidecar.syntax.match.matcher import match
+from sidecar.syntax.model import Outline, Pair
+
+_MATCH_SECONDS = 600
+
+
+class SaveDigester:
+    def __init__(self, store: EpisodeStore) -> None:
+        self._store = store
+        self._repository = store.repository
+        self._worker = Worker(priority="low")
+
+    def wait_for(self, numbers: Iterable[int], seconds: float) -> bool:
+        """Says whether the symbols of these episodes are known."""
+        wanted = sorted(self._store.pending_saves.keys() & numbers)
+        self._digest_all(wanted, large=False)
+        self.wake()
+        return self._repository.lock.wait_until(
+            lambda: self._store.pending_saves.keys().isdisjoint(wanted), seconds
+        )
+
+    def wake(self) -> None:
+        for large in {files > BULK_FILES for files in self._store.pending_saves.values()}:
+            self._repository.in_background(("digest", large), partial(self._digest_pending, large))
+
+    def close(self) -> None:
+        self._worker.close()
+
+    def _digest_pending(self, large: bool) -> None:
+        try:
+            while self._digest_all(sorted(self._store.pending_saves), large=large):
+                self._repository.events.publish("history")
+        finally:
+            if large:
+                self._worker.end()
+
+    def _digest_all(self, numbers: list[int], *, large: bool) -> bool:
+        is_any = False
+        for number in numbers:
+            size = self._store.pending_saves.get(number)
+            if size is not None and (size > BULK_FILES) == large:
+                files, is_any = self._store.files_of(number), True
+                if large:
+                    rows, summary = self._in_worker(number, files)
+                else:
+                    rows, summary = _rows(number, compare(*versions(self._repository.sources, files)))
+                self._store.complete_save(number, rows, summary)
+                self._repository.lock.notify()
+        return is_any
+
+    def _in_worker(self, number: int, files: list[FileChange]) -> tuple[ChangeRows, str]:
+        """Outlines stay encoded in this process, where as objects they would take six times the memory."""
+        sides: tuple[dict[str, bytes], dict[str, bytes]] = ({}, {})
+        for path, *blobs in in_turns(files):
+            texts = [
+                (side, self._repository.contents.text(b)) for side, b in zip(sides, blobs, strict=True) if b
+            ]
+            if all(text is not None for _, text in texts):
+                for side, text in texts:
+                    side[path] = self._outline(path, text or "")
+        return self._worker.run(_MATCH_SECONDS, _match_encoded, number, *sides)
+
+    def _outline(self, path: str, text: str) -> bytes:
+        try:
+            return self._worker.run(PARSE_SECONDS, encoded_reading, "outline", path, text)
+        except BadInput as failure:
+            return msgspec.msgpack.encode(unparsed_outline(path, text, str(failure)))
+
+
+def _match_encoded(number: int, *sides: dict[str, bytes]) -> tuple[ChangeRows, str]:
+    decode = msgspec.msgpack.Decoder(Outline).decode
+    return _rows(number, match(*({path: decode(side.pop(path)) for path in list(side)} for side in sides)))
+
+
+def _rows(number: int, pairs: list[Pair]) -> tuple[ChangeRows, str]:
+    rows = ChangeRows()
+    rows.add_side(number, 0, [], pairs)
+    rows.add_digest(number, list(touched_paths(pairs)), pairs)
+    return rows, summarise(pairs)

@@ -1,0 +1,185 @@
+"""Notes in the form that callers get."""
+
+from pathlib import Path
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
+
+from sidecar.api.memory import Anchor, AnchorDiff, Memory, Mention, Revision
+from sidecar.api.memory_choices import PREVIEW
+from sidecar.api.times import format_time
+from sidecar.history.store.rows import UNCOMMITTED_ID
+from sidecar.memory.anchors.code_versions import files_in
+from sidecar.memory.anchors.locate import Location
+from sidecar.memory.format.note import Note, shorten
+from sidecar.memory.freshness.rules import (
+    worst,
+)
+from sidecar.memory.operations.view import CHANGED, Judged, View, shown
+from sidecar.memory.store.folder import NoteFile
+from sidecar.memory.store.note_set import LoadedNote
+from sidecar.repo.compare import compare
+from sidecar.repo.diffs import as_change, text_diff
+from sidecar.syntax.ids import is_folder, path_of
+
+M = TypeVar("M", bound=Memory)
+
+VOUCHED = "vouched"
+"""The action of an agent's confirmation, which leaves freshness as it is."""
+
+_ENDINGS = ("rejected", "archived", "completed", "cancelled")
+_MOST_LISTED_FILES = 200
+
+
+def memory(view: View, loaded: LoadedNote, kind: type[M], *, length: int | None = None, **more: Any) -> M:
+    """With `length`, the texts are cut to so many characters."""
+    note, note_set = loaded.note, view.note_set
+    anchors = [_anchor(view, loaded, index, judged) for index, judged in enumerate(view.judged(loaded))]
+    status = note_set.status(loaded)
+    fields: dict[str, Any] = {"body": note.body, "rationale": note.rationale, "source": note.source}
+    fields["file"] = loaded.folder.location(loaded.file)
+    if length is not None:
+        cut: dict[str, Any] = {
+            part: shorten(text, length)
+            for part in ("body", "rationale")
+            if len(text := fields[part] or "") > length
+        }
+        if note.source and len(note.source.content or "") > PREVIEW:
+            cut["source"] = replace(note.source, content=None)
+        fields |= {**cut, "truncated": bool(cut)}
+    entries = [entry.revision for entry in note.history]
+    return kind(
+        id=note.id,
+        type=note.type,
+        title=note.heading,
+        status=status,
+        scope=loaded.scope,
+        pinned=note.pinned,
+        author=note.author,
+        created_at=note.created_at,
+        freshness=worst(anchor.freshness for anchor in anchors),
+        anchors=anchors,
+        contradicted_by=note_set.contradicting(loaded),
+        superseded_by=[other.id for other in note_set.successors(loaded)] if status == "superseded" else [],
+        confirmations=_confirmations(entries),
+        closed=next((d for d in reversed(entries) if d.action == status), None)
+        if status in _ENDINGS
+        else None,
+        **fields | more,
+    )
+
+
+def moved(view: View, path: Path, note: Note, repository: str) -> Memory:
+    """A note that has just gone to another repository, whose code is not at hand."""
+    loaded = LoadedNote(
+        view.note_set.folders["local"], NoteFile(path.name, replace(note, anchors=()), 0, None)
+    )
+    reasons = [f"its code is in the repository {repository}"]
+    anchors = [
+        Anchor(each.target, None, None, None, "elsewhere", reasons, each.quote) for each in note.anchors
+    ]
+    reply = memory(view, loaded, Memory, file=str(path))
+    return replace(reply, anchors=anchors, freshness="elsewhere" if anchors else "fresh")
+
+
+def _anchor(view: View, loaded: LoadedNote, index: int, judged: Judged) -> Anchor:
+    stored, (place, judgement, line) = loaded.note.anchors[index], judged
+    anchor = Anchor(
+        target=stored.target,
+        current=shown(place.symbol) if place.exists else None,
+        line=line,
+        commit=stored.versions[-1].commit if stored.versions else None,
+        freshness=judgement.freshness,
+        reasons=list(judgement.reasons),
+        quote=stored.quote,
+    )
+    if judgement.freshness not in CHANGED or not stored.versions or not view.blames:
+        return anchor
+    edit: tuple[Any, str, str] | None
+    if _is_unsaved(view, place.symbol):
+        edit = (view.call.actor, format_time(view.worktree.repository.clock.now()), UNCOMMITTED_ID)
+    else:
+        only = judgement.reasons == ("signature changed",)
+        recorded = stored.versions[-1].symbol
+        edit = view.notes.blame.last_edit(
+            view.call, place.symbol, recorded, signature_only=only, patient=view.patience is None
+        )
+    if edit:
+        anchor.changed_by, anchor.changed_at, anchor.changed_in = edit
+    return anchor
+
+
+def _is_unsaved(view: View, symbol: str) -> bool:
+    if path_of(symbol) not in view.unsaved:
+        return False
+    now, saved = (view.notes.code_versions.find(code, symbol) for code in (view.code, view.worktree.code))
+    return (now and now.anchored.state) != (saved and saved.anchored.state)
+
+
+def mention(view: View, loaded: LoadedNote, why: str | None = None) -> Mention:
+    note, judged = loaded.note, view.judged(loaded)
+    return Mention(
+        id=note.id,
+        type=note.type,
+        title=note.heading,
+        preview=shorten(note.body, PREVIEW),
+        status=view.note_set.status(loaded),
+        freshness=view.freshness(loaded),
+        targets=[shown(each.place.symbol) for each in judged],
+        why=why,
+    )
+
+
+def diffs(view: View, loaded: LoadedNote) -> list[AnchorDiff]:
+    return [
+        _diff(view, loaded, index, judged.place)
+        for index, judged in enumerate(view.judged(loaded))
+        if judged.judgement.freshness in CHANGED and loaded.note.anchors[index].versions
+    ]
+
+
+def _diff(view: View, loaded: LoadedNote, index: int, place: Location) -> AnchorDiff:
+    anchor, code_versions = loaded.note.anchors[index], view.notes.code_versions
+    version, current = anchor.versions[-1], shown(place.symbol) if place.exists else None
+    if is_folder(version.symbol):
+        return AnchorDiff(
+            anchor.target, current, None, None, _folder_diff(view, version.commit, place.symbol)
+        )
+    recorded = code_versions.recorded(view.worktree, version)
+    found = code_versions.find(view.code, place.symbol) if place.exists else None
+    was, now = (each.source if each else None for each in (recorded, found))
+    if was is not None:
+        diff = text_diff(was.split("\n"), now.split("\n") if now else [])
+    else:
+        quote = version.quote or anchor.quote
+        is_lost = quote and "quoted code changed" in view.judged(loaded)[index].judgement.reasons
+        diff = text_diff(quote.split("\n"), []) if quote and is_lost else ""
+    return AnchorDiff(anchor.target, current, was, now, diff or None)
+
+
+def _folder_diff(view: View, commit: str | None, folder: str) -> str | None:
+    before, now = view.notes.code_versions.code_at(view.worktree, commit), view.worktree.code
+    if before is None:
+        return None
+    paths = {*files_in(before, folder), *files_in(now, folder)}
+    differing = sorted(path for path in paths if before.blobs.get(path) != now.blobs.get(path))
+    changes = (
+        as_change(pair) for pair in compare(before, now, differing[:_MOST_LISTED_FILES]) if pair.changes
+    )
+    marks = {"added": "+", "removed": "-"}
+    lines = [
+        f"{marks.get(c.changes[0], ' ')}{c.symbol}: {', '.join(c.changes)}"
+        for c in changes
+        if c.changes != ["format"]
+    ]
+    return "\n".join(lines[:_MOST_LISTED_FILES]) or None
+
+
+def _confirmations(entries: list[Revision]) -> list[Revision]:
+    vouched: list[Revision] = []
+    for entry in entries:
+        if entry.action == "confirmed":
+            vouched = []
+        elif entry.action == VOUCHED:
+            vouched.append(entry)
+    return vouched[-3:]

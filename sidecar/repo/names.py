@@ -1,0 +1,120 @@
+"""Which file defines which names, so that `Head.Close` is found without parsing every file that says `Close`.
+
+Entries are kept by blob, so they hold for any commit or worktree. Those of HEAD are filled in the background
+and saved in a cache file. A file that has no entry yet is parsed when a question needs it.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import msgspec
+
+from sidecar import __version__
+from sidecar.repo.cache import cached_property
+from sidecar.repo.parser import PARSE_SECONDS, process_reader
+from sidecar.repo.snapshot import Snapshot
+from sidecar.repo.workers import BadInput, Pool, Worker
+from sidecar.store.files import write_atomically
+from sidecar.store.locks import in_turns, unlocked
+from sidecar.syntax.ids import symbol_id
+from sidecar.syntax.language.settings import language_of
+from sidecar.syntax.model import FINGERPRINT_VERSION, Outline
+
+_FORMAT = f"{__version__} {FINGERPRINT_VERSION}"
+_WORTH_SAVING = 50
+_NAME = re.compile("^[^\0\n]+", re.M)
+
+
+class Definition(NamedTuple):
+    path: str
+    name: str
+    key: str
+    qualified: str
+    kind: str
+    role: str
+
+    @property
+    def id(self) -> str:
+        return symbol_id(self.path, self.key)
+
+
+def definitions_in(path: str, outline: Outline) -> list[Definition]:
+    symbols = outline.symbols.values()
+    return [Definition(path, s.name, s.key, s.qualified, s.kind, s.role) for s in symbols if s.key]
+
+
+def _entry(path: str, text: str) -> str:
+    """A file's definitions as one string, which is small and quick to search. This runs in a worker."""
+    defined = definitions_in(path, process_reader().outline(path, text))
+    return "".join("\0".join(each[1:]) + "\n" for each in defined if not {"\0", "\n"} & {*each.key})
+
+
+class NameIndex:
+    def __init__(self, pool: Pool, cache_file: Path) -> None:
+        self._pool, self._cache_file = pool, cache_file
+        self._saved: set[str] = set()
+        self._keys: WeakKeyDictionary[Snapshot, list[tuple[str, str]]] = WeakKeyDictionary()
+
+    @cached_property
+    def _entries(self) -> dict[str, str]:
+        """By blob and language."""
+        with suppress(OSError, msgspec.DecodeError):
+            kind = tuple[str, dict[str, str]]
+            written_as, entries = msgspec.msgpack.decode(self._cache_file.read_bytes(), type=kind)
+            if written_as == _FORMAT:
+                self._saved = set(entries)
+                return entries
+        return {}
+
+    def containing(self, code: Snapshot, word: str) -> Iterator[Definition]:
+        """At least those with `word` in their name."""
+        missing = self._missing(code)
+        self._read(code, {path: missing[path] for path in code.mentioning(word, missing)}, self._pool)
+        entries = self._entries
+        for path, entry in [
+            (path, each) for path, key in self._keys_of(code) if word in (each := entries.get(key, ""))
+        ]:
+            yield from (Definition(path, *line.split("\0")) for line in entry.split("\n") if word in line)
+
+    def names(self, code: Snapshot) -> set[str]:
+        self._read(code, self._missing(code), self._pool)
+        entries = (self._entries.get(key, "") for _, key in in_turns(self._keys_of(code)))
+        return {name for entry in entries for name in _NAME.findall(entry)}
+
+    def fill(self, heads: list[Snapshot], worker: Worker) -> None:
+        """Read what these commits define, and save that once enough has changed."""
+        for head in heads:
+            self._read(head, self._missing(head), worker)
+        wanted = {key for head in heads for _, key in self._keys_of(head)} & self._entries.keys()
+        if len(wanted ^ self._saved) >= _WORTH_SAVING:
+            self._saved, entries = wanted, {key: self._entries[key] for key in wanted}
+            with unlocked(), suppress(OSError):
+                write_atomically(self._cache_file, msgspec.msgpack.encode((_FORMAT, entries)), durable=False)
+
+    def is_worth_filling(self, head: Snapshot) -> bool:
+        return len(self._missing(head)) >= _WORTH_SAVING
+
+    def _missing(self, code: Snapshot) -> dict[str, str]:
+        return {path: key for path, key in self._keys_of(code) if key not in self._entries}
+
+    def _keys_of(self, code: Snapshot) -> list[tuple[str, str]]:
+        if code not in self._keys:
+            files = ((path, blob, language_of(path)) for path, blob in in_turns(code.blobs.items()))
+            self._keys[code] = [
+                (path, f"{blob} {language.name}") for path, blob, language in files if language
+            ]
+        return self._keys[code]
+
+    def _read(self, code: Snapshot, keys: dict[str, str], runner: Pool | Worker) -> None:
+        for path, key in in_turns(keys.items()):
+            if key not in self._entries and (text := code.text(path)) is not None:
+                try:
+                    self._entries[key] = runner.run(PARSE_SECONDS, _entry, path, text)
+                except BadInput:
+                    self._entries[key] = ""
+            elif key not in self._entries and code.sources.contents.objects.find(code.blobs[path]):
+                self._entries[key] = ""  # binary or too large, as opposed to missing
