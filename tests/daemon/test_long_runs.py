@@ -23,9 +23,9 @@ def value(repo, sql):
         return repository.database.value(sql)
 
 
-def versions_of_code():
+def snapshots():
     gc.collect()
-    return sum(isinstance(each, Snapshot) for each in gc.get_objects())
+    return [each for each in gc.get_objects() if isinstance(each, Snapshot)]
 
 
 def test_old_replies_are_dropped(core, repo):
@@ -38,8 +38,13 @@ def test_old_replies_are_dropped(core, repo):
 
 
 def test_removed_worktrees_leave_neither_credit_nor_code_behind(repo):
-    held = []
-    for number in range(3):
+    # What other tests left is kept alive, or its release would hide a leak.
+    of_other_tests = snapshots()
+
+    def held():
+        return len(snapshots()) - len(of_other_tests)
+
+    for number in range(4):
         agent = Agent(repo.worktree(f"task-{number}"), "ada")
         agent.record(BODY)
         Agent(repo, "bob").check(GROSS)
@@ -47,8 +52,10 @@ def test_removed_worktrees_leave_neither_credit_nor_code_behind(repo):
         repo.git("worktree", "remove", "--force", str(agent.repo.root))
         repo.tick()
         Agent(repo, "bob").check(GROSS)
-        held.append(versions_of_code())
-    assert held[2] <= held[0]
+        if number == 0:
+            after_one = held()
+    # Background work that began in a worktree holds it until that work ends. Only a leak outlasts many calls.
+    assert any(repo.call("get_status") and held() <= after_one for _ in range(100)), (held(), after_one)
     latest = "SELECT arg_max(value, seq) AS value FROM fleet_state WHERE name = 'credit' GROUP BY key"
     assert value(repo, f"SELECT count(*) FROM ({latest}) WHERE value != ''") == 0
 
