@@ -4,8 +4,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+from benchmarks.waiting import is_large_enough
+
 ON_A_REPOSITORY = ("editor", "calls", "notes", "fleet", "indexing")
 ON_MADE_UP_DATA = ("transcripts", "scale")
+ON_A_LARGE_REPOSITORY = ("waiting",)
 
 
 def main(repository: str | None = None) -> int:
@@ -16,7 +19,8 @@ def main(repository: str | None = None) -> int:
         print("The documented figures are from a clone of pallets/flask: make bench REPO=path\n")
     source = repository or str(Path(__file__).parent.parent)
     print("| Measure | Result | Target | |\n|---|---|---|---|", flush=True)
-    runs = [(name, source) for name in ON_A_REPOSITORY] + [(name,) for name in ON_MADE_UP_DATA]
+    names = ON_A_REPOSITORY + (ON_A_LARGE_REPOSITORY if is_large_enough(source) else ())
+    runs = [(name, source) for name in names] + [(name,) for name in ON_MADE_UP_DATA]
     return max(
         subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *rest]).returncode for name, *rest in runs
     )

@@ -27,8 +27,21 @@ def clone(sandbox: Sandbox, source: str | Path, name: str | None = None) -> Repo
     """A scratch clone, so that a benchmark leaves nothing in the repository that it was given."""
     source = Path(source).resolve()
     root = sandbox.folder / (name or source.name)
-    subprocess.run(["git", "clone", "-q", "--shared", "--", source, root], check=True, env=sandbox.env)
-    return Repo(sandbox, root)
+    subprocess.run(["git", "clone", "-qn", "--shared", "--", source, root], check=True, env=sandbox.env)
+    repo = Repo(sandbox, root)
+    leave_out_missing_files(repo, "HEAD")
+    repo.git("reset", "-q", "--hard")
+    return repo
+
+
+def leave_out_missing_files(repo: Repo, *revisions: str) -> None:
+    """A mirror may lack large blobs. A sparse checkout without their files lets git check out the rest."""
+    listed = repo.git("rev-list", "--objects", "--no-walk", "--missing=print", *revisions).splitlines()
+    missing = {line[1:] for line in listed if line.startswith("?")}
+    entries = (entry for each in revisions for entry in repo.git("ls-tree", "-rz", each).split("\0") if entry)
+    paths = {path for about, path in (e.split("\t", 1) for e in entries) if about.split()[2] in missing}
+    if paths:
+        repo.git("sparse-checkout", "set", "--no-cone", "/*", *(f"!/{path}" for path in sorted(paths)))
 
 
 def seconds(work: Callable[[], object]) -> float:
