@@ -11,7 +11,7 @@ import time
 from sidecar.daemon.client import Client
 from sidecar.daemon.wire import read_address
 from sidecar.hooks.identity import agent_of, host_process, leave_link, short_name
-from sidecar.repo.discovery import Home, locate_known
+from sidecar.repo.discovery import Home, locate_known, moved_or_deleted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,7 +55,11 @@ def _context(event: dict[str, Any]) -> str | None:
         return None
     event["cwd"] = event.get("cwd") or os.getcwd()
     home, params = Home(os.environ.get("SIDECAR_HOME")), hook_params(event)
-    own_place = locate_known(event["cwd"], home)
+    # Above a folder that has been renamed or deleted may lie some other project.
+    folder = next(filter(os.path.isdir, (event["cwd"], os.environ.get("CLAUDE_PROJECT_DIR", ""))), None)
+    if folder is None:
+        raise moved_or_deleted(event["cwd"])
+    own_place = locate_known(folder, home)
     agent = os.environ.get("SIDECAR_AGENT") or agent_of(params["session"])
     if event.get("agent_id"):
         agent += "/" + short_name(event["agent_id"])
@@ -67,7 +71,7 @@ def _context(event: dict[str, Any]) -> str | None:
     # An edit in some other checkout is no reason to start indexing that.
     if not (own_place and own_place.store == place.store) and read_address(place.store) is None:
         return None
-    client = Client([event["cwd"]], os.environ, front_end="hook", agent=agent)
+    client = Client([folder], os.environ, front_end="hook", agent=agent)
     context: str | None = client.call("handle_hook", params, place=place)["context"]
     return context
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from sidecar.api.errors import SidecarError
-from sidecar.repo.discovery import Home, Place, locate
+from sidecar.repo.discovery import Home, Place, locate_root
 
 log = logging.getLogger("sidecar.daemon")
 
@@ -20,7 +20,10 @@ log = logging.getLogger("sidecar.daemon")
 def main(root: str, home_override: str) -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(process)d %(levelname)s %(message)s")
     home = Home(home_override)
-    place = locate(root, home)
+    try:
+        place = locate_root(root, home)
+    except SidecarError as error:
+        return _report({"error": error.to_json()})
     # A file of its own: merely opening and closing the database would drop a lock held on that.
     election = FileLock(os.path.join(place.store, "daemon.lock"), thread_local=False)
     try:

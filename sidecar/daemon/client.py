@@ -11,10 +11,11 @@ from sidecar.daemon.wire import LOG_FILE, Connection, connect
 from sidecar.repo.discovery import (
     Home,
     Place,
+    Places,
+    is_inside,
     is_project,
     known_repositories,
-    locate,
-    locate_known,
+    locate_registered,
     locate_repository,
     native_path,
 )
@@ -42,11 +43,13 @@ class Client:
         *,
         front_end: str = "cli",
         agent: str | None = None,
+        places: Places | None = None,
     ) -> None:
         self.folders = list(folders)
         """The current folder, or an editor's workspace folders."""
         self.agent = agent
         self.home = Home(environment.get("SIDECAR_HOME"))
+        self.places = places or Places(self.home)
         self._environment = environment
         self._front_end = front_end
         self._idle: dict[str, list[Connection]] = {}
@@ -102,18 +105,19 @@ class Client:
         """The worktree that a call with these parameters means."""
         given = params if isinstance(params, dict) else {}
         for path in _absolute_paths([given.get(name) for name in _PATH_PARAMETERS]):
-            place = locate_known(path, self.home)
-            if place:
+            if place := self.places.of_path(path):
                 return place
             for folder in map(os.path.realpath, self.folders):
-                if os.path.realpath(path).startswith(folder + os.sep):
-                    return locate(folder, self.home)
+                if is_inside(os.path.realpath(path), folder):
+                    return self.places.of_folder(folder)
         repo_id = given.get("repo_id")
         if isinstance(repo_id, str) and repo_id:
+            if repo_id == "." and self.folders:
+                return self.places.of_folder(self.folders[0])
             return locate_repository(repo_id, self.folders[0] if self.folders else os.sep, self.home)
-        places = {place.root: place for place in (locate(folder, self.home) for folder in self.folders)}
-        if operation == "list_indexed_repositories" and (lister := self._lister(list(places.values()))):
-            return lister
+        if operation == "list_indexed_repositories" and (place := self._any_project()):
+            return place
+        places = {place.root: place for place in map(self.places.of_folder, self.folders)}
         if len(places) > 1:
             hint = "Pass `repo_id` or an absolute path."
             raise SidecarError(
@@ -123,12 +127,13 @@ class Client:
             raise invalid("No repository is open.", "Pass `repo_id` or an absolute path.")
         return places.popitem()[1]
 
-    def _lister(self, places: list[Place]) -> Place | None:
+    def _any_project(self) -> Place | None:
         """Callers list repositories to choose one, so that must work with several open, or none."""
+        places = map(self.places.of_folder, filter(os.path.isdir, self.folders))
         projects = [place for place in places if is_project(place)]
         for place in projects[1:]:  # a repository gets its id when its daemon starts
             self._idle.setdefault(place.store, []).append(self._take(place))
-        known = (locate_known(entry["path"], self.home) for entry in known_repositories(self.home).values())
+        known = (locate_registered(entry, self.home) for entry in known_repositories(self.home).values())
         return projects[0] if projects else next(filter(None, known), None)
 
     def subscribe(self, place: Place) -> Connection:

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 
 from sidecar.api.errors import SidecarError, invalid
 from sidecar.daemon.wire import LOG_FILE, Connection, connect
-from sidecar.repo.discovery import Home, Place, is_project
+from sidecar.repo.discovery import Home, Place, is_project, moved_or_deleted
 
 _START_SECONDS = 60
 _MAX_LOG_BYTES = 2_000_000
@@ -37,6 +37,9 @@ def launch(place: Place, home: Home, environment: Mapping[str, str]) -> Connecti
 
 
 def _spawn(place: Place, home: Home, environment: Mapping[str, str]) -> dict[str, dict[str, object]]:
+    # Making the store of a project that has gone would bring its folder back.
+    if not os.path.isdir(place.git_dir if place.has_git else place.root):
+        raise moved_or_deleted(place.root)
     if not is_project(place):
         hint = "Run Sidecar in a project's folder or one of its worktrees, or pass `repo_id`."
         raise invalid(f"{place.root} is not a project.", hint)

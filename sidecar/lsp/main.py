@@ -12,7 +12,6 @@ from sidecar.api.errors import SidecarError
 from sidecar.daemon.client import Client
 from sidecar.lsp.folders import initial_folders
 from sidecar.lsp.transport import Inbox
-from sidecar.repo.discovery import locate_known
 
 
 def run() -> NoReturn:
@@ -23,7 +22,7 @@ def run() -> NoReturn:
         params = message.get("params") if isinstance(message, dict) else None
         for folder in initial_folders(params) if isinstance(params, Mapping) else ():
             with suppress(SidecarError, OSError, ValueError):
-                if (place := locate_known(folder, client.home)) and place.store not in starts:
+                if (place := client.places.of_path(folder)) and place.store not in starts:
                     starts[place.store] = threading.Thread(target=_start, args=(client, folder), daemon=True)
                     starts[place.store].start()
 

@@ -14,7 +14,7 @@ from sidecar.lsp.editor import Editor
 from sidecar.lsp.folders import is_inside
 from sidecar.lsp.project import Project
 from sidecar.lsp.refresher import Refresher
-from sidecar.repo.discovery import Place, locate_known
+from sidecar.repo.discovery import Place
 from sidecar.repo.disk.listing import NOTES_FOLDER
 from sidecar.repo.paths import worktree_path
 
@@ -129,7 +129,7 @@ class Session:
 
     def _locate(self, path: str) -> Place | None:
         with suppress(SidecarError, OSError, ValueError):
-            return locate_known(path, self.client.home)
+            return self.client.places.of_path(path)
         return None
 
 

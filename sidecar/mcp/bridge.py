@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from typing import Any
 
 from sidecar.api.errors import SidecarError, not_found, quoted
@@ -11,7 +12,7 @@ from sidecar.api.registry import find_operation
 from sidecar.daemon.client import Client
 from sidecar.hooks.identity import connection_identity, host_process, short_name
 from sidecar.mcp.tools import offered
-from sidecar.repo.discovery import Home, locate_known
+from sidecar.repo.discovery import Home, Place, Places
 
 COMPACT_CHARACTERS = 24_000
 """About 8,000 tokens. Claude Code warns of a reply over 10,000."""
@@ -25,6 +26,8 @@ class Bridge:
         self._host = host_process()
         self._own_mark = os.urandom(3).hex()
         self._clients: dict[tuple[str, str], Client] = {}
+        self._places = Places(Home(environment.get("SIDECAR_HOME")))
+        self._own_place()  # now, since the folder may be renamed before the first call
 
     def answer(self, name: str, arguments: dict[str, Any], host_name: str) -> dict[str, Any]:
         """An error has no structured content, because clients hold that against the output schema."""
@@ -43,12 +46,16 @@ class Bridge:
             return operation
         raise not_found(f"This server does not offer {quoted(name)}.", "Use one of the tools that it lists.")
 
+    def _own_place(self) -> Place | None:
+        with suppress(SidecarError):  # a call that needs this folder reports it
+            return self._places.of_folder(self._folder)
+        return None
+
     def _client(self, host_name: str) -> Client:
-        place = locate_known(self._folder, Home(self._environment.get("SIDECAR_HOME")))
-        agent, root = connection_identity(place, self._host, self._environment)
+        agent, root = connection_identity(self._own_place(), self._host, self._environment)
         own_name = f"{short_name(host_name.lower()) or 'agent'}-{self._own_mark}"
         agent, folder = agent or own_name, root or self._folder
-        client = Client([folder], self._environment, front_end="mcp", agent=agent)
+        client = Client([folder], self._environment, front_end="mcp", agent=agent, places=self._places)
         return self._clients.setdefault((agent, folder), client)
 
     def _compact_reply(

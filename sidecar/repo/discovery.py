@@ -46,14 +46,49 @@ class Place:
         self.has_git = has_git
 
 
+class Places:
+    """Finds worktrees for a client that may outlive them, and remembers those that it has found.
+
+    Once `~/code/app` is renamed, the nearest worktree above `~/code/app/main.py` is `~/code` or something
+    higher still, which holds other projects. So a path in a worktree that has gone is an error. A
+    deleted folder inside a worktree that still stands is not.
+    """
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._found: dict[str, Place] = {}
+
+    def of_path(self, path: str) -> Place | None:
+        """As `locate_known`."""
+        place, real = locate_known(path, self._home), os.path.realpath(path)
+        for root, earlier in list(self._found.items()):
+            is_left = is_inside(real, root) and not (place and is_inside(place.root, root))
+            # A folder without git may rightly become part of a repository made above it.
+            if is_left and (earlier.has_git or not os.path.isdir(root)):
+                raise moved_or_deleted(root)
+        if place:
+            self._found[place.root] = place
+        return place
+
+    def of_folder(self, folder: str) -> Place:
+        """As `locate`, for a folder that the client works in."""
+        real = os.path.realpath(folder)
+        if not os.path.isdir(real) and not any(is_inside(real, root) for root in list(self._found)):
+            raise moved_or_deleted(folder)
+        place = self.of_path(folder) or locate(folder, self._home)
+        self._found[place.root] = place
+        return place
+
+
 def locate(path: str, home: Home) -> Place:
-    """The worktree that holds `path`, which need not exist. Outside git it is the nearest folder."""
-    place = locate_known(path, home)
-    return place or _plain_folder(_existing_folders(path)[0], home)
+    """The worktree that holds `path`, which must exist. Outside git it is the nearest folder."""
+    if not os.path.exists(path):
+        raise moved_or_deleted(path)
+    return locate_known(path, home) or _plain_folder(_existing_folders(path)[0], home)
 
 
 def locate_known(path: str, home: Home) -> Place | None:
-    """As `locate`, but outside git only a folder in which Sidecar has been used."""
+    """As `locate`, but `path` need not exist, and outside git only a folder that has a store counts."""
     folders = _existing_folders(path)
     for folder in folders:
         place = worktree_at(folder)
@@ -61,6 +96,25 @@ def locate_known(path: str, home: Home) -> Place | None:
             return place
     plain = (_plain_folder(folder, home) for folder in folders)
     return next((place for place in plain if os.path.isdir(place.store)), None)
+
+
+def locate_root(root: str, home: Home) -> Place:
+    """For a daemon: the worktree at `root` whose store its starter has just made, and never one above it."""
+    place = locate_known(root, home)
+    if place is None or place.root != root:
+        raise moved_or_deleted(root)
+    return place
+
+
+def moved_or_deleted(folder: str) -> SidecarError:
+    return not_found(
+        f"The project at {folder} has been moved or deleted.",
+        "Restart the editor or agent in the project's present folder, or pass that path as `repo_id`.",
+    )
+
+
+def is_inside(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
 def worktree_at(folder: str) -> Place | None:
@@ -93,11 +147,13 @@ def locate_repository(repo_id: str, cwd: str, home: Home) -> Place:
         own = locate_known(cwd, home)
         if own and own.store == known[repo_id]["store"]:
             return own
-    path = known[repo_id]["path"] if repo_id in known else os.path.join(cwd, native_path(repo_id))
-    if "\0" not in path and os.path.exists(path) and (repo_id in known or _looks_like_path(repo_id)):
+        if place := locate_registered(known[repo_id], home):
+            return place
+        message = f"The repository {quoted(repo_id)} is no longer at {known[repo_id]['path']}."
+        raise not_found(message, "Pass its path instead.")
+    path = os.path.join(cwd, native_path(repo_id))
+    if "\0" not in path and os.path.exists(path) and _looks_like_path(repo_id):
         return locate(path, home)
-    if repo_id in known:
-        raise not_found(f"The repository {quoted(repo_id)} is no longer at {path}.", "Pass its path instead.")
     own = locate(cwd, home)
     if repo_id == os.path.basename(own.root):  # it gets this id when its daemon first starts
         return own
@@ -105,6 +161,14 @@ def locate_repository(repo_id: str, cwd: str, home: Home) -> Place:
         f"There is no repository {quoted(repo_id)}.",
         f"Pass a path, or an id from list_indexed_repositories: {', '.join(list(known)[:20]) or 'none yet'}.",
     )
+
+
+def locate_registered(entry: dict[str, str], home: Home) -> Place | None:
+    """The worktree of an entry of `known_repositories`, unless it has been moved or deleted."""
+    place = locate_known(entry["path"], home)
+    was_plain = is_inside(entry["store"], home.data)  # then `git init`, here or above, gives it a new store
+    is_same = place and (place.store == entry["store"] or place.root == entry["path"] or was_plain)
+    return place if is_same and os.path.isdir(entry["path"]) else None
 
 
 def known_repositories(home: Home) -> dict[str, dict[str, str]]:
