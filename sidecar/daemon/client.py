@@ -7,7 +7,7 @@ import time
 
 from sidecar import __version__
 from sidecar.api.errors import SidecarError, has_controls, invalid
-from sidecar.daemon.wire import LOG_FILE, Connection, connect
+from sidecar.daemon.wire import LOG_FILE, Connection, Frozen, connect
 from sidecar.repo.discovery import (
     Home,
     Place,
@@ -141,20 +141,32 @@ class Client:
         connection = self._take(place)
         try:
             connection.ask({"op": "subscribe"})
-        except OSError:
+        except (OSError, Frozen):
             connection.close()
             self._drop_idle(place.store)
             raise
         return connection
 
     def stop(self, place: Place) -> int | None:
-        """End the daemon, and return its process id if one was running."""
+        """End the daemon, even a frozen one, and return its process id if one was running."""
+        from sidecar.daemon import listener, process
+
         self._drop_idle(place.store)
-        connection = connect(place.store)
-        if connection is None:
-            return None
-        connection.stop_daemon()
-        return int(connection.daemon["pid"])
+        try:
+            if connection := connect(place.store):
+                connection.stop_daemon()
+                return int(connection.daemon["pid"])
+            # It may have frozen before it listened, or with its queue of connections full.
+            pid = process.daemon_of(place.store)
+            if pid is None or not process.is_suspended(pid):
+                return None
+        except Frozen as frozen:
+            pid = frozen.pid
+        listener.withdraw(place.store)  # or editors would take it for a crash, and start another
+        if not process.kill(pid, place.store):
+            hint = f"End it yourself: kill -9 {pid}"
+            raise SidecarError("UNAVAILABLE", f"The daemon (process {pid}) could not be ended.", hint)
+        return pid
 
     def close(self) -> None:
         for store in list(self._idle):

@@ -7,9 +7,10 @@ import sys
 import threading
 import time
 from collections.abc import Mapping
+from queue import Empty, SimpleQueue
 
 from sidecar.api.errors import SidecarError, invalid
-from sidecar.daemon.wire import LOG_FILE, Connection, connect
+from sidecar.daemon.wire import CHECK_SECONDS, LOG_FILE, Connection, FreezeCheck, connect
 from sidecar.repo.discovery import Home, Place, is_project, moved_or_deleted
 
 _START_SECONDS = 60
@@ -19,18 +20,19 @@ _MAX_LOG_BYTES = 2_000_000
 def launch(place: Place, home: Home, environment: Mapping[str, str]) -> Connection:
     """Start a daemon and connect, or connect to the one that wins the race."""
     deadline = time.monotonic() + _START_SECONDS
-    crashes = 0
+    crashes, check = 0, FreezeCheck(place.store)
     while time.monotonic() < deadline and crashes < 3:
         report = _spawn(place, home, environment)
         if "error" in report:
             raise SidecarError.from_json(report["error"])
         crashes += not report
-        # The holder of the lock is starting, or else stopping and about to free it.
-        for _ in range(50 if report else 1):
-            connection = connect(place.store)
-            if connection:
-                return connection
+        # The holder of the lock is starting, or stopping and about to free it, or frozen.
+        retry_at = time.monotonic() + (2 * CHECK_SECONDS if report else 0)
+        while not (connection := connect(place.store)) and time.monotonic() < retry_at:
             time.sleep(0.02)
+        if connection:
+            return connection
+        check()
     raise SidecarError(
         "UNAVAILABLE", "The daemon did not start.", f"See {os.path.join(place.store, LOG_FILE)}."
     )
@@ -66,8 +68,23 @@ def _spawn(place: Place, home: Home, environment: Mapping[str, str]) -> dict[str
             f"Sidecar cannot write to {place.store}: {error.strerror}.",
             "Make that folder writable, and check that the disk has room.",
         ) from None
-    assert process.stdout
-    with process.stdout:
-        line = process.stdout.readline()
-    threading.Thread(target=process.wait, daemon=True).start()
-    return json.loads(line) if line.endswith(b"\n") else {}
+    return _await_report(process, FreezeCheck(place.store, process.pid))
+
+
+def _await_report(process: "subprocess.Popen[bytes]", check: FreezeCheck) -> dict[str, dict[str, object]]:
+    """The one line in which a new daemon says how its start went, or nothing if it crashed."""
+    lines: SimpleQueue[bytes] = SimpleQueue()
+
+    def read_and_reap() -> None:
+        assert process.stdout
+        with process.stdout:
+            lines.put(process.stdout.readline())
+        process.wait()
+
+    threading.Thread(target=read_and_reap, daemon=True).start()
+    while True:
+        try:
+            line = lines.get(timeout=CHECK_SECONDS)
+            return json.loads(line) if line.endswith(b"\n") else {}
+        except Empty:
+            check()

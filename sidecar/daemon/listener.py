@@ -55,6 +55,13 @@ class Listener:
         self.socket.close()
 
 
+def withdraw(store: str) -> None:
+    """Remove the address of a daemon that cannot do so itself."""
+    _remove_socket(read_address(store))
+    with suppress(OSError):
+        Path(store, ADDRESS_FILE).unlink()
+
+
 def _remove_socket(address: dict[str, Any] | None) -> None:
     with suppress(OSError):
         if address and "socket" in address and Path(address["socket"]).is_socket():

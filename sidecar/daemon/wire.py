@@ -9,52 +9,109 @@ from __future__ import annotations
 import json
 import os
 import socket
+import time
 
 from sidecar import __version__
 from sidecar.api.errors import SidecarError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 ADDRESS_FILE = "daemon.json"
 LOG_FILE = "daemon.log"
 MAX_REQUEST_BYTES = 32 * 1024 * 1024
+CHECK_SECONDS = 0.5
+"""How long a client waits in silence before it looks whether the daemon is frozen, and between looks."""
+_CONNECT_SECONDS = 2
 _HELLO_SECONDS = 30
 
 
+class Frozen(SidecarError):
+    """A daemon that holds its store but cannot answer, so that no other can start either."""
+
+    def __init__(self, pid: int, state: str = "is suspended") -> None:
+        super().__init__(
+            "UNAVAILABLE",
+            f"Sidecar's daemon (process {pid}) {state} and does not answer.",
+            "Run `sidecar stop` to end it, and try again. If it resumes instead, it may still run this call.",
+            {"daemon_pid": pid},
+        )
+        self.pid = pid
+
+
+class FreezeCheck:
+    """Called after each silence. It takes two sightings in a row, since a profiler pauses a process too."""
+
+    def __init__(self, store: str, pid: int | None = None) -> None:
+        self._store, self._pid = store, pid
+        self._was_suspended = False
+
+    def __call__(self) -> None:
+        from sidecar.daemon.process import daemon_of, is_suspended
+
+        pid = self._pid or daemon_of(self._store)
+        is_now = pid is not None and is_suspended(pid)
+        if pid and is_now and self._was_suspended and daemon_of(self._store) == pid:
+            raise Frozen(pid)
+        self._was_suspended = is_now
+
+
 class Connection:
-    def __init__(self, stream: socket.socket) -> None:
-        self._stream = stream
-        self._lines = stream.makefile("rb")
+    """Sending and asking wait for as long as the daemon is busy, and raise `Frozen` if it is frozen."""
+
+    def __init__(self, stream: socket.socket, store: str) -> None:
+        self._stream, self._store = stream, store
+        self._unread = bytearray()
         self.daemon: dict[str, Any] = {}
         """The daemon's `version` and `pid`."""
 
     def send(self, message: dict[str, Any]) -> None:
-        line = json.dumps(message).encode() + b"\n"
-        if len(line) > MAX_REQUEST_BYTES:
+        unsent = memoryview(json.dumps(message).encode() + b"\n")
+        if len(unsent) > MAX_REQUEST_BYTES:
             raise too_large()
-        self._stream.sendall(line)
+        self._stream.settimeout(CHECK_SECONDS)
+        check = self._freeze_check()
+        while unsent:
+            try:
+                unsent = unsent[self._stream.send(unsent) :]
+            except TimeoutError:
+                check()
 
-    def receive(self) -> dict[str, Any]:
-        line = self._lines.readline()
-        if not line.endswith(b"\n"):
-            raise ConnectionResetError("the daemon closed the connection")
-        message: dict[str, Any] = json.loads(line)
+    def receive(self, on_silence: Callable[[], None] | None = None) -> dict[str, Any]:
+        self._stream.settimeout(CHECK_SECONDS if on_silence else None)  # an idle subscriber never wakes
+        searched = 0
+        while (end := self._unread.find(b"\n", searched)) < 0:
+            searched = len(self._unread)
+            try:
+                self._unread += self._stream.recv(256 * 1024)
+            except TimeoutError:
+                if on_silence is None:
+                    raise
+                on_silence()
+                continue
+            if len(self._unread) == searched:
+                raise ConnectionResetError("the daemon closed the connection")
+        message: dict[str, Any] = json.loads(self._unread[:end])
+        del self._unread[: end + 1]
         return message
 
     def ask(self, message: dict[str, Any]) -> dict[str, Any]:
         self.send(message)
-        return self.receive()
+        return self.receive(self._freeze_check())
 
     def stop_daemon(self) -> None:
-        """Returns once the daemon has gone."""
+        """Returns once the daemon has gone. It sends no reply: the connection ends with the process."""
         try:
-            self.send({"op": "stop"})
-            self._lines.read()
+            self.ask({"op": "stop"})
         except OSError:
             pass
-        self.close()
+        finally:
+            self.close()
+
+    def _freeze_check(self) -> FreezeCheck:
+        return FreezeCheck(self._store, self.daemon.get("pid"))
 
     def close(self) -> None:
         """Also wakes a thread that waits in `receive`."""
@@ -62,31 +119,41 @@ class Connection:
             self._stream.shutdown(socket.SHUT_RDWR)
         except OSError:
             pass
-        self._lines.close()
         self._stream.close()
 
 
 def connect(store: str) -> Connection | None:
-    """A connection to the store's daemon, or None if none answers."""
+    """A connection to the store's daemon, or None if none listens. Raises `Frozen`."""
     address = read_address(store)
     if address is None:
         return None
     stream = socket.socket(socket.AF_UNIX if "socket" in address else socket.AF_INET)
-    connection = Connection(stream)
+    connection, check = Connection(stream, store), FreezeCheck(store)
+    deadline = time.monotonic() + _HELLO_SECONDS
+
+    def on_silence() -> None:
+        check()
+        if time.monotonic() > deadline:  # even a busy daemon greets at once, from a thread of its own
+            from sidecar.daemon.process import daemon_of
+
+            pid = daemon_of(store)
+            raise Frozen(pid, "is stuck") if pid else TimeoutError()
+
     try:
-        stream.settimeout(_HELLO_SECONDS)
+        stream.settimeout(_CONNECT_SECONDS)
         stream.connect(address.get("socket") or ("127.0.0.1", address["port"]))
         if "port" in address:
             stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        connection.daemon = connection.ask(
-            {"op": "hello", "version": __version__, "secret": address["secret"]}
-        )
-        stream.settimeout(None)
+        connection.send({"op": "hello", "version": __version__, "secret": address["secret"]})
+        connection.daemon = connection.receive(on_silence)
         # After a crash, any program may be listening at the old address.
         if connection.daemon["proof"] == address["proof"]:
             return connection
     except (OSError, ValueError, KeyError, TypeError):
         pass
+    except Frozen:
+        connection.close()
+        raise
     connection.close()
     return None
 
