@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import socket
@@ -34,4 +35,13 @@ def raw_socket(repo):
     address = read_address(repo.place.store)
     stream = socket.socket(socket.AF_UNIX if "socket" in address else socket.AF_INET)
     stream.connect(address.get("socket") or ("127.0.0.1", address["port"]))
+    return stream
+
+
+def greeted_socket(repo):
+    """One on which the daemon has answered `hello`, and so awaits requests."""
+    address, stream = read_address(repo.place.store), raw_socket(repo)
+    stream.sendall(json.dumps({"op": "hello", "secret": address["secret"]}).encode() + b"\n")
+    with stream.makefile("rb") as replies:
+        assert json.loads(replies.readline())["proof"] == address["proof"]
     return stream

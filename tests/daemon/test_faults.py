@@ -150,9 +150,11 @@ def test_files_that_crash_or_stall_a_grammar_cost_only_themselves(repo):
 def test_killed_workers_are_replaced(repo):
     repo.index()
     daemon = pid(repo)
-    for children in Path(f"/proc/{daemon}/task").glob("*/children"):
-        for child in children.read_text().split():
-            os.kill(int(child), signal.SIGKILL)
+    lists = Path(f"/proc/{daemon}/task").glob("*/children")
+    children = [int(child) for each in lists for child in each.read_text().split()]
+    assert children
+    for child in children:
+        os.kill(child, signal.SIGKILL)
     repo.commit("Two", {"a.py": "def alpha():\n    return 2\n"})
     assert [event["changes"] for event in repo.call("get_timeline", target="alpha")["events"]] == [
         ["body"],

@@ -3,15 +3,15 @@
 import json
 import os
 import random
+import socket
 import stat
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from sidecar.daemon.client import Client
-from sidecar.daemon.wire import MAX_REQUEST_BYTES, connect, read_address
-from tests.daemon.helpers import FILES, pid, raw_socket
+from sidecar.daemon.wire import MAX_REQUEST_BYTES, read_address
+from tests.daemon.helpers import FILES, greeted_socket, pid, raw_socket
 
 
 @pytest.fixture
@@ -37,6 +37,7 @@ def test_loopback_answers_nobody_without_the_secret(sandbox, repo, hello):
     sandbox.settings('[daemon]\ntransport = "loopback"')
     first = pid(repo)
     with raw_socket(repo) as stream:
+        assert stream.family == socket.AF_INET
         stream.sendall(hello + b"\n")
         assert stream.recv(100) == b""
     assert pid(repo) == first
@@ -53,15 +54,18 @@ def test_a_clone_cannot_make_it_run_anything(sandbox, repo):
 
 def test_an_oversized_request_is_refused(repo):
     first = pid(repo)
-    repo.refused("TOO_LARGE", "list_symbols", path="a" * MAX_REQUEST_BYTES)
+    repo.refused("TOO_LARGE", "list_symbols", path="a" * MAX_REQUEST_BYTES)  # by the client
+    with greeted_socket(repo) as stream, stream.makefile("rb") as replies:
+        stream.sendall(b"a" * MAX_REQUEST_BYTES)
+        assert json.loads(replies.readline())["error"]["code"] == "TOO_LARGE"
     assert pid(repo) == first
 
 
 def test_every_line_on_the_wire_gets_an_answer(repo):
     first = pid(repo)
-    valid = json.dumps(
-        Client([str(repo.root)], repo.env).request("list_symbols", {"path": "a.py"}, repo.place)
-    )
+    request = Client([str(repo.root)], repo.env).request("list_symbols", {"path": "a.py"}, repo.place)
+    request["caller"]["utc_offset"] = 0
+    valid = json.dumps(request)
     pieces = [
         b"",
         b'"',
@@ -82,11 +86,7 @@ def test_every_line_on_the_wire_gets_an_answer(repo):
         lines.append(
             valid[:start].encode() + chance.choice(pieces) + valid[start + chance.randrange(4) :].encode()
         )
-    with raw_socket(repo) as stream, stream.makefile("rb") as replies:
-        stream.sendall(
-            json.dumps({"op": "hello", "secret": read_address(repo.place.store)["secret"]}).encode() + b"\n"
-        )
-        replies.readline()
+    with greeted_socket(repo) as stream, stream.makefile("rb") as replies:
         for line in lines:
             stream.sendall(line + b"\n")
             reply = json.loads(replies.readline())
@@ -94,13 +94,26 @@ def test_every_line_on_the_wire_gets_an_answer(repo):
     assert pid(repo) == first
 
 
-def test_a_client_that_leaves_mid_request_harms_nobody(repo):
-    first = pid(repo)
-    with suppress(OSError):
-        connection = connect(repo.place.store)
-        connection.send(Client([str(repo.root)], repo.env).request("get_status", {}, repo.place))
-        connection.close()
+@pytest.mark.parametrize("is_whole", [True, False], ids=["before the reply", "mid-line"])
+def test_a_client_that_leaves_mid_request_harms_nobody(repo, is_whole):
+    first, client = pid(repo), Client([str(repo.root)], repo.env)
+    note = {"type": "note", "body": "Callers rely on the value 1.", "anchors": ["alpha"]}
+    line = json.dumps(client.request("store_memory", note, repo.place)).encode()
+    events = client.subscribe(repo.place)
+    with greeted_socket(repo) as stream:
+        stream.sendall(line)
+        if is_whole:
+            stream.shutdown(socket.SHUT_RD)  # so that the reply cannot be delivered
+            stream.sendall(b"\n")
+            while events.receive()["event"] != "notes":
+                pass
+        else:
+            stream.shutdown(socket.SHUT_WR)
+            assert stream.recv(1) == b""  # the daemon has read it all, and hung up
+    events.close()
+    assert repo.call("search_memory")["total"] == is_whole
     assert pid(repo) == first
+    assert "Traceback" not in Path(repo.place.store, "daemon.log").read_text()
 
 
 def test_a_relative_folder_on_the_path_does_not_make_a_clones_git_run(sandbox, repo):

@@ -54,7 +54,7 @@ def test_under_sixteen_writers_nothing_acknowledged_is_lost_or_doubled(sandbox):
             agent.close()
         return notes, episodes, symbols
 
-    chance, seen = random.Random(16), []
+    chance, seen, kills = random.Random(16), [], 0
     with ThreadPoolExecutor(WRITERS) as pool:
         writers = [pool.submit(write, number) for number in range(WRITERS)]
         try:
@@ -64,13 +64,14 @@ def test_under_sixteen_writers_nothing_acknowledged_is_lost_or_doubled(sandbox):
                     pass
                 for _ in range(chance.randint(1, WRITERS)):
                     done.is_set() or acknowledged.acquire()
-                kill_daemon(repo)
+                kills += kill_daemon(repo)
         finally:
             done.set()
     notes, episodes, symbols = (
         Counter(item for part in parts for item in part)
         for parts in zip(*(w.result() for w in writers), strict=True)
     )
+    assert kills and notes
     assert Counter(memory["id"] for memory in all_pages(repo, "search_memory", "memories")) == notes
     assert (
         Counter(episode["id"] for episode in all_pages(repo, "fleet_query_episodes", "episodes")) == episodes
@@ -107,7 +108,7 @@ def test_indexing_resumes(sandbox):
         progress = repo.call("get_index_progress", wait_seconds=chance.random() * 0.7)
         assert progress["indexed"] >= indexed
         indexed = (repo.call("reindex") if progress["complete"] else progress)["indexed"]
-        kill_daemon(repo)
+        assert kill_daemon(repo)
     repo.index()
     totals = repo.call("get_evolution", {"from": 0}, target="alpha")["totals"]
     assert totals == {

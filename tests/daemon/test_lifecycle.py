@@ -155,4 +155,4 @@ def test_thin_clients_load_no_heavy_library(repo):
     done = subprocess.run(
         [sys.executable, "-c", script], cwd=repo.root, env=repo.env, capture_output=True, text=True
     )
-    assert done.stdout.endswith(f"[]{os.linesep}")
+    assert '"daemon_pid"' in done.stdout and done.stdout.endswith(f"[]{os.linesep}")
