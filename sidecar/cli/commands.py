@@ -40,7 +40,7 @@ SECTIONS: dict[str, dict[str, str]] = {
         "log": "history",
         "show": "history",
         "hotspots": "history",
-        "report": "report",
+        "report": "report.command",
     },
     "Parallel work": {
         "fleet": "fleet",
@@ -48,21 +48,21 @@ SECTIONS: dict[str, dict[str, str]] = {
     },
     "Agents and editors": {
         "setup": "setup",
-        "scan": "agents",
-        "mcp": "agents",
-        "hook": "agents",
-        "lsp": "lsp",
-        "call": "upkeep",
+        "scan": "scan",
+        "mcp": "integrations",
+        "hook": "integrations",
+        "lsp": "integrations",
+        "call": "integrations",
     },
-    "Upkeep": {
-        "init": "upkeep",
-        "status": "upkeep",
+    "Maintenance": {
+        "init": "maintenance",
+        "status": "maintenance",
         "doctor": "doctor",
-        "stop": "upkeep",
-        "reindex": "upkeep",
+        "stop": "maintenance",
+        "reindex": "maintenance",
         "model": "notes.overview",
-        "purge": "upkeep",
-        "export": "upkeep",
+        "purge": "maintenance",
+        "export": "maintenance",
     },
 }
 _MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}

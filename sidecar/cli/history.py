@@ -3,6 +3,7 @@
 import click
 
 from sidecar.cli.call import shell_client
+from sidecar.cli.index_progress import wait_for_index
 from sidecar.cli.output import (
     Json,
     age,
@@ -18,7 +19,6 @@ from sidecar.cli.output import (
     wants_json,
 )
 from sidecar.cli.paging import joined, pages_of
-from sidecar.cli.upkeep import wait_for_index
 
 _COLOURS = {"added": "green", "removed": "red", "signature": "yellow", "renamed": "cyan", "moved": "cyan"}
 _BARS = " ▁▂▃▄▅▆▇█"

@@ -8,8 +8,8 @@ import click
 
 from sidecar.cli.call import shell_client
 from sidecar.cli.output import dim, plain, print_diff, say, styled
-from sidecar.hosts.catalog import HOSTS, own_program, parts_of
-from sidecar.hosts.files import SettingsFile
+from sidecar.hosts.locations import HOSTS, entries_of, own_program
+from sidecar.hosts.settings_file import SettingsFile
 from sidecar.repo.diffs import text_diff
 
 _NEXT_STEPS = {
@@ -36,13 +36,13 @@ def setup(host: str, scope: str | None, remove: bool, yes: bool, dry_run: bool) 
     root = Path(shell_client().place_for().root) if scope == "project" else None
     program = own_program(shared=root is not None)
     changes = []
-    for part in parts_of(host, root, os.environ):
-        file = SettingsFile(part.path, root)
+    for entry in entries_of(host, root, os.environ):
+        file = SettingsFile(entry.path, root)
         text = file.parsed(
-            partial(part.removed, file.text) if remove else partial(part.added, file.text, program)
+            partial(entry.removed, file.text) if remove else partial(entry.added, file.text, program)
         )
         if text != file.text:
-            changes.append((file, text, part.title))
+            changes.append((file, text, entry.title))
     if not changes:
         say(
             plain(f"Sidecar is {'not' if remove else 'already'} set up for {host} in the {scope}'s settings.")

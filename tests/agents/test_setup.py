@@ -8,7 +8,7 @@ import tomllib
 import pytest
 
 from sidecar.hosts import jsonc
-from sidecar.hosts.catalog import HOSTS
+from sidecar.hosts.locations import HOSTS
 
 COMMENTED = """\
 {

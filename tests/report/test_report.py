@@ -6,7 +6,7 @@ import pytest
 
 from sidecar.api.history import TimeBucket
 from sidecar.api.memory import Edge
-from sidecar.cli.page.layout import clusters, columns
+from sidecar.cli.report.layout import clusters, columns
 
 CODE = "def hot():\n    return {}\n\n\ndef warm():\n    return {}\n\n\ndef mild():\n    return {}\n"
 MARKUP = '<script>alert(1)</script><img src="x" onerror=y>"\'{{ 7 * 7 }}'

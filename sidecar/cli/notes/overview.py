@@ -3,9 +3,9 @@
 import click
 
 from sidecar.cli.call import shell_client
+from sidecar.cli.index_progress import wait_for_index
 from sidecar.cli.notes.output import heading
 from sidecar.cli.output import dim, json_option, plain, printed_json, say, styled, table
-from sidecar.cli.upkeep import wait_for_index
 from sidecar.text.wording import counted
 
 

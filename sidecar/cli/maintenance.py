@@ -1,35 +1,14 @@
 """Commands for the daemon and the store."""
 
 import os
-import sys
 
 import click
 
-from sidecar.cli.call import run_call, shell_client
+from sidecar.cli.call import shell_client
+from sidecar.cli.index_progress import wait_for_index
 from sidecar.cli.output import Json, counted, dim, json_option, plain, printed_json, say, styled, table
-from sidecar.daemon.client import Client
 
 _SKIPPED_SHOWN = 5
-
-
-def wait_for_index(client: Client) -> Json:
-    """With a progress bar on a terminal. Indexing goes on if the user stops waiting."""
-    progress = client.call("get_index_progress", {"wait_seconds": 0.3})
-    if not sys.stderr.isatty():
-        while not progress["complete"]:
-            progress = client.call("get_index_progress", {"wait_seconds": 60})
-    if progress["complete"]:
-        return progress
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
-
-    columns = ("Indexing history", BarColumn(), MofNCompleteColumn(), "commits", TimeRemainingColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
-        task = bar.add_task("", total=progress["total"], completed=progress["indexed"])
-        while not progress["complete"]:
-            progress = client.call("get_index_progress", {"wait_seconds": 0.3})
-            bar.update(task, total=progress["total"], completed=progress["indexed"])
-    return progress
 
 
 @click.command()
@@ -128,25 +107,3 @@ def export(folder: str) -> None:
     if not printed_json(reply):
         counts = (counted(reply["episodes"], "episode"), counted(reply["changes"], "change"))
         table([(plain(file), dim(count)) for file, count in zip(reply["files"], counts, strict=True)])
-
-
-@click.command()
-@click.argument("name", required=False)
-@click.argument("params", metavar="[JSON or -]", required=False)
-@click.option("--agent", metavar="ID", help="Act as this agent. SIDECAR_AGENT does the same.")
-@click.option("--list", "listing", is_flag=True, help="List the operations.")
-def call(name: str | None, params: str | None, agent: str | None, listing: bool) -> None:
-    """Call any operation with JSON, and print its JSON.
-
-    \b
-    sidecar call get_changes_since '{"since": "1d"}'
-
-    A failure prints {"error": …} and exits with 1.
-    """
-    if name and not listing:
-        sys.exit(run_call([name, *([params] if params else []), *(["--agent", agent] if agent else [])]))
-    from sidecar.api.registry import PUBLISHED
-
-    table(
-        [(name, dim(operation.summary.split(". ")[0].rstrip("."))) for name, operation in PUBLISHED.items()]
-    )

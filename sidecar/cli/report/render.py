@@ -5,8 +5,8 @@ from datetime import datetime
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from sidecar.cli.page.facts import Facts
-from sidecar.cli.page.layout import clusters, columns
+from sidecar.cli.report.facts import Facts
+from sidecar.cli.report.layout import clusters, columns
 from sidecar.text.wording import counted
 
 # Controls and direction overrides could disguise code, and lone surrogates cannot be written.
@@ -15,7 +15,7 @@ _UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u206
 
 def render(facts: Facts, *, shared_only: bool) -> str:
     environment = Environment(
-        loader=PackageLoader("sidecar.cli.page"),
+        loader=PackageLoader("sidecar.cli.report"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -7,8 +7,8 @@ import click
 
 from sidecar.api.errors import invalid
 from sidecar.cli.call import shell_client
+from sidecar.cli.index_progress import wait_for_index
 from sidecar.cli.output import json_option, plain, printed_json, say
-from sidecar.cli.upkeep import wait_for_index
 
 
 @click.command()
@@ -29,8 +29,8 @@ from sidecar.cli.upkeep import wait_for_index
 @json_option
 def report(output: str | None, since: str, shared: bool, launch: bool | None) -> None:
     """Write one HTML page with activity, hotspots, stale notes and the links between notes."""
-    from sidecar.cli.page.facts import gather
-    from sidecar.cli.page.render import render
+    from sidecar.cli.report.facts import gather
+    from sidecar.cli.report.render import render
 
     client = shell_client()
     client.call("get_evolution", {"from": since, "limit": 1})  # a bad time is refused before the long wait

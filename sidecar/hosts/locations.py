@@ -8,12 +8,12 @@ from pathlib import Path
 
 from platformdirs import user_config_path
 
-from sidecar.hosts.parts import Hooks, JsonServer, Part, Skill, TomlServer
+from sidecar.hosts.entries import Entry, Hooks, JsonServer, Skill, TomlServer
 
 HOSTS = ("claude-code", "codex", "cursor", "vscode")
 
 
-def parts_of(host: str, root: Path | None, environment: Mapping[str, str]) -> list[Part]:
+def entries_of(host: str, root: Path | None, environment: Mapping[str, str]) -> list[Entry]:
     """For the project at `root`, or with none for all of the user's."""
     home = Path(environment.get("HOME") or Path.home())
     base = root or home

@@ -20,7 +20,7 @@ _OUR_HOOK = re.compile(r"(?:^|[\s/\\'\"])sidecar(?:\.exe)?['\"]? hook\s*(?:$|[|&
 
 
 @dataclass
-class Part:
+class Entry:
     """Methods raise ValueError for text that the host could not read either."""
 
     title: ClassVar[str]
@@ -50,7 +50,7 @@ def can_run(program: str) -> bool:
     return "$" in program or shutil.which(os.path.expanduser(program)) is not None
 
 
-class Skill(Part):
+class Skill(Entry):
     title = "skill"
 
     def added(self, text: str, program: str) -> str:
@@ -60,7 +60,7 @@ class Skill(Part):
         return ""
 
 
-class JsonServer(Part):
+class JsonServer(Entry):
     title = "MCP server"
 
     @property
@@ -88,7 +88,7 @@ class JsonServer(Part):
         return _unless_empty(document)
 
 
-class TomlServer(Part):
+class TomlServer(Entry):
     title = "MCP server"
 
     def programs(self, text: str) -> list[str]:
@@ -121,7 +121,7 @@ class TomlServer(Part):
         return rest and rest + "\n"
 
 
-class Hooks(Part):
+class Hooks(Entry):
     title = "hooks"
 
     def programs(self, text: str) -> list[str]:

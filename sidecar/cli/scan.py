@@ -1,0 +1,37 @@
+"""`sidecar scan`."""
+
+import textwrap
+
+import click
+
+from sidecar.api.operation import MAX_LIMIT
+from sidecar.cli.call import shell_client
+from sidecar.cli.output import counted, dim, json_option, plain, printed_json, say, styled
+
+
+@click.command()
+@click.option("--max-turns", "-n", type=click.IntRange(1, MAX_LIMIT), help="At most this many. Default: 100.")
+@click.option("--peek", is_flag=True, help="Leave the turns unread, for an agent to mine.")
+@json_option
+def scan(max_turns: int | None, peek: bool) -> None:
+    """Read the unread turns of agents' conversations here."""
+    reply = shell_client().call("scan_sessions", {"max_turns": max_turns, "peek": peek})
+    if printed_json(reply):
+        return
+    for turn in reply["turns"]:
+        say(
+            styled(turn["role"], "cyan" if turn["role"] == "user" else "green", bold=True),
+            dim(turn["source_ref"]),
+        )
+        say(textwrap.indent(plain(turn["text"] + " …" * turn["truncated"]), "  "))
+        if turn["touched"]:
+            say(dim("  edited " + ", ".join(turn["touched"])))
+        say()
+    conversations = counted(reply["sessions_scanned"], "conversation")
+    summary = f"{counted(reply['turns_returned'], 'turn')} from {conversations}."
+    notes = [summary if reply["turns"] else "Nothing new."]
+    if reply["bad_lines"]:
+        notes.append(f"Passed over {counted(reply['bad_lines'], 'unreadable line')}.")
+    if reply["more"]:
+        notes.append("There are more: " + ("raise --max-turns." if peek else "run it again."))
+    say(*map(dim, notes))
