@@ -1,4 +1,4 @@
-"""The CI gate. It starts no daemon and indexes nothing."""
+"""`sidecar check`, for CI. It starts no daemon and indexes nothing."""
 
 import os
 import sys
@@ -16,6 +16,7 @@ from sidecar.cli.call import print_json, shell_client
 from sidecar.cli.notes.output import change, place, print_note
 from sidecar.cli.output import Json, dim, json_option, plain, print_error, printed_json, say, styled
 from sidecar.daemon.client import Client
+from sidecar.syntax.ids import path_of
 from sidecar.text.wording import counted
 
 _STATES = get_args(Freshness)[1:]
@@ -74,28 +75,26 @@ def check(base: str | None, fail_on: list[str], with_local: bool, form: str) -> 
         count = len(report["failures"])
         say(f"{counted(report['checked'], 'note')} checked, {count or 'none'} {' or '.join(fail_on)}.")
         if report["orphaned"]:
-            say(dim(f"{counted(report['orphaned'], 'note')} orphaned, which passes. See --fail-on."))
+            say(dim(f"{counted(report['orphaned'], 'note')} orphaned. To fail on that: --fail-on orphaned"))
         if count:
-            say(
-                dim("Where one still holds: sidecar confirm ID. Else edit or close it. Then commit its file.")
-            )
+            say(dim("Run `sidecar confirm ID` if a note still holds, or edit or close it. Commit its file."))
     sys.exit(1 if report["failures"] else _COULD_NOT_RUN if report["problems"] else 0)
 
 
 def _root(client: Client) -> str:
-    """A gate that runs in the wrong folder must not pass."""
+    """A check that runs in the wrong folder must fail, and not pass for want of notes."""
     found = client.place_for()
     if not (
         found.has_git or os.path.isdir(found.store) or os.path.isdir(os.path.join(found.root, ".sidecar"))
     ):
-        raise not_found(f"{found.root} is no git repository, and has no notes.", "Run this in a checkout.")
+        raise not_found(f"{found.root} is not a git repository, and has no notes.", "Run this in a checkout.")
     return found.root
 
 
 def _findings(report: Json, fail_on: list[str], root: str) -> Iterator[Finding]:
     for note in (failure["memory"] for failure in report["failures"]):
         for anchor in (anchor for anchor in note["anchors"] if anchor["freshness"] in fail_on):
-            path = place(anchor).partition("::")[0] if anchor["line"] else _relative(note["file"], root)
+            path = path_of(place(anchor)) if anchor["line"] else _relative(note["file"], root)
             message = (
                 f'The note "{note["title"]}" on {place(anchor)} is {anchor["freshness"]}: {change(anchor)}.\n'
                 f"{note['body'][:1000]}\nIf it still holds: sidecar confirm {note['id']}"

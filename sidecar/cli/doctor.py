@@ -11,9 +11,10 @@ import click
 from sidecar import __version__
 from sidecar.api.errors import SidecarError
 from sidecar.cli.call import shell_client
-from sidecar.cli.output import counted, dim, json_option, plain, printed_json, say, styled
+from sidecar.cli.output import dim, json_option, plain, printed_json, say, styled
 from sidecar.hosts.checks import Finding, check_hosts
 from sidecar.hosts.probes import probe_hook, probe_lsp, probe_mcp
+from sidecar.text.wording import counted
 
 _SELF = (sys.executable, "-P", "-m", "sidecar")
 _COLOURS = {"ok": "green", "warning": "yellow", "error": "red"}

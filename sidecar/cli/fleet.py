@@ -9,8 +9,6 @@ from sidecar.api.errors import SidecarError, invalid, not_found
 from sidecar.cli.call import shell_client
 from sidecar.cli.output import (
     Json,
-    age,
-    counted,
     dim,
     json_option,
     plain,
@@ -23,6 +21,7 @@ from sidecar.cli.output import (
     wants_json,
 )
 from sidecar.daemon.client import Client
+from sidecar.text.wording import age, counted, listed, shorten
 
 _COLOURS = {"B": "yellow", "C": "red", "open": "yellow", "needs_human": "red", "resolved": "green"}
 _STATUSES = {"open": "agents are deciding", "needs_human": "needs you", "resolved": "resolved"}
@@ -145,7 +144,7 @@ def _print_status(status: Json) -> None:
         ]
         say(styled(agent["agent_id"], "cyan", bold=True), dim(", ".join(filter(None, about))))
         if agent["assignment"]:
-            say(" ", plain(" ".join(agent["assignment"].split())[:200]))
+            say(" ", plain(shorten(agent["assignment"], 200)))
         rows = [
             (
                 styled(", ".join(touch["changes"]) or "declared", "red" if touch["destructive"] else "blue"),
@@ -168,7 +167,7 @@ def _print_escalation(escalation: Json) -> None:
     say(
         styled(escalation["escalation_id"], bold=True),
         styled(_STATUSES[status], _COLOURS[status]),
-        plain(", ".join(escalation["symbols"][:_SYMBOLS_SHOWN])),
+        plain(listed(escalation["symbols"], _SYMBOLS_SHOWN)),
     )
     if words := escalation["question"] or escalation["resolution"]:
         say(" ", plain(words))
@@ -183,7 +182,7 @@ def _only_pending(client: Client) -> str:
         each["escalation_id"] for each in client.call("fleet_status")["escalations"] if not each["winner"]
     ]
     if not pending:
-        raise not_found("No escalation awaits a decision.", "`sidecar fleet` shows what is going on.")
+        raise not_found("No escalation is waiting for a decision.", "`sidecar fleet` shows what is going on.")
     if len(pending) > 1:
         hint = f"Name one: {', '.join(pending)}"
         raise SidecarError("AMBIGUOUS", "Several escalations are pending.", hint, {"candidates": pending})

@@ -6,8 +6,6 @@ from sidecar.cli.call import shell_client
 from sidecar.cli.index_progress import wait_for_index
 from sidecar.cli.output import (
     Json,
-    age,
-    counted,
     dim,
     json_option,
     plain,
@@ -19,6 +17,7 @@ from sidecar.cli.output import (
     wants_json,
 )
 from sidecar.cli.paging import joined, pages_of
+from sidecar.text.wording import byline, counted, short_episode_id
 
 _COLOURS = {"added": "green", "removed": "red", "signature": "yellow", "renamed": "cyan", "moved": "cyan"}
 _BARS = " ▁▂▃▄▅▆▇█"
@@ -47,9 +46,9 @@ def changes(target: str | None, since: str, until: str | None) -> None:
             total = episode["nodes_added"] + episode["nodes_removed"] + episode["nodes_modified"]
             if len(episode["nodes"]) > _NODES_SHOWN:
                 more = "" if target else f"{total - _NODES_SHOWN:,} "
-                say(dim(f"    and {more}more: sidecar show {_short(episode['id'])}"))
+                say(dim(f"    and {more}more: sidecar show {short_episode_id(episode['id'])}"))
         if not reply["episodes"]:
-            say(f"Nothing has arrived since {plain(since)}.")
+            say(f"Nothing has changed here since {plain(since)}.")
         if not reply["complete"]:
             say(dim("History is still being indexed, so some commits show no symbols yet."))
 
@@ -74,7 +73,7 @@ def diff(base: str, head: str | None, target: str | None, patch: bool) -> None:
 
 @click.command()
 @click.argument("target")
-@click.option("-n", "--limit", type=click.IntRange(1, 1000), help="Only the latest so many.")
+@click.option("-n", "--limit", type=click.IntRange(1, 1000), help="Show only this many, newest first.")
 @patch_option
 @json_option
 def log(target: str, limit: int | None, patch: bool) -> None:
@@ -117,11 +116,11 @@ def show(episode: str) -> None:
 @click.argument("target", required=False)
 @click.option("--since", default="1y", show_default=True, metavar="TIME", help="The start of the window.")
 @click.option(
-    "-n", "--limit", type=click.IntRange(1, 1000), default=10, show_default=True, help="Rows a list."
+    "-n", "--limit", type=click.IntRange(1, 1000), default=10, show_default=True, help="Rows in each list."
 )
 @json_option
 def hotspots(target: str | None, since: str, limit: int) -> None:
-    """Show the symbols and files that change most. Reformats and sweeps do not count."""
+    """Show the symbols and files that change most. Reformats and mass edits do not count."""
     client = shell_client()
     wait_for_index(client)
     reply = client.call(
@@ -142,9 +141,8 @@ def hotspots(target: str | None, since: str, limit: int) -> None:
 
 
 def _print_heading(episode_id: str, about: Json, time: str, *more: str) -> None:
-    actor = about["actor"]
-    who = "" if actor["kind"] == "unknown" else f"{actor['name']}, "
-    say(styled(_short(episode_id), "yellow"), *more, plain(about["summary"]), dim(f"({who}{age(time)})"))
+    who = dim(f"({byline(about['actor'], time)})")
+    say(styled(short_episode_id(episode_id), "yellow"), *more, plain(about["summary"]), who)
 
 
 def _print_nodes(nodes: list[Json], indent: str = "    ") -> None:
@@ -171,7 +169,3 @@ def _kinds(kinds: list[str]) -> str:
 
 def _sparkline(counts: list[int], peak: int) -> str:
     return styled("".join(_BARS[-(-count * (len(_BARS) - 1) // peak)] for count in counts), "cyan")
-
-
-def _short(episode_id: str) -> str:
-    return episode_id if episode_id == "uncommitted" else episode_id[:8]

@@ -6,7 +6,8 @@ import click
 
 from sidecar.cli.call import shell_client
 from sidecar.cli.index_progress import wait_for_index
-from sidecar.cli.output import Json, counted, dim, json_option, plain, printed_json, say, styled, table
+from sidecar.cli.output import Json, dim, json_option, plain, printed_json, say, styled, table
+from sidecar.text.wording import counted
 
 _SKIPPED_SHOWN = 5
 

@@ -9,13 +9,13 @@ import click
 
 from sidecar.api.errors import SidecarError
 from sidecar.cli.call import print_json
-from sidecar.text.wording import age as age
-from sidecar.text.wording import counted as counted
+from sidecar.text.wording import printable
 
 F = TypeVar("F", bound=Callable[..., Any])
 Json = dict[str, Any]
+plain = printable
+"""Unstyled text, as `styled` and `dim` give styled text."""
 
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _STYLES = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -47,10 +47,6 @@ def print_error(error: SidecarError) -> None:
         click.echo(
             f"{styled('error:', 'red', bold=True)} {plain(error.message)}\n{dim(error.hint)}", err=True
         )
-
-
-def plain(text: object) -> str:
-    return _CONTROLS.sub("\ufffd", str(text).replace("\r\n", "\n"))
 
 
 def styled(text: object, colour: str | None = None, *, bold: bool = False) -> str:

@@ -6,7 +6,8 @@ import click
 
 from sidecar.api.operation import MAX_LIMIT
 from sidecar.cli.call import shell_client
-from sidecar.cli.output import counted, dim, json_option, plain, printed_json, say, styled
+from sidecar.cli.output import dim, json_option, plain, printed_json, say, styled
+from sidecar.text.wording import counted
 
 
 @click.command()

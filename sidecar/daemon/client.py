@@ -194,9 +194,11 @@ class Client:
 
 def _absolute_paths(value: object) -> Iterator[str]:
     if isinstance(value, str):
-        path = native_path(value.strip().partition("::")[0])
-        if os.path.isabs(path) and len(path) < 4096 and not has_controls(path):
-            yield path
+        if os.path.isabs(target := native_path(value.strip())):
+            from sidecar.syntax.ids import path_of  # it loads `typing`, which most calls can do without
+
+            if len(path := path_of(target)) < 4096 and not has_controls(path):
+                yield path
     elif isinstance(value, dict):
         yield from _absolute_paths(value.get("target"))
     elif isinstance(value, list):

@@ -6,6 +6,7 @@ from sidecar.api.fleet import Conflict, Escalation, OtherBranch
 from sidecar.fleet.conflicts.overlap import Overlap
 from sidecar.fleet.escalation.rules import Dispute
 from sidecar.fleet.work.model import Claim
+from sidecar.text.wording import listed
 
 _NAMED = 3
 _DECLARED = {
@@ -18,7 +19,7 @@ _DECLARED = {
 
 
 def reason(overlap: Overlap, ours: str, theirs: str) -> str:
-    """One sentence, in which the sides go by these names."""
+    """One sentence that calls the sides `ours` and `theirs`: `bob removed a.py::f, and you edited it.`"""
     if not overlap.ours or not overlap.theirs:
         return f"{ours} and {theirs} changed the same or adjacent lines in {overlap.symbol}."
     if overlap.via == "symbol":
@@ -30,11 +31,11 @@ def reason(overlap: Overlap, ours: str, theirs: str) -> str:
     if overlap.via == "container":
         inside = overlap.theirs if overlap.ours_holds_it else overlap.ours
         verb = "worked" if any(claim.changes for claim in inside) else "set out to work"
-        deed = f"{verb} inside it, on {listed(overlap.sites)}"
+        action = f"{verb} inside it, on {listed(overlap.sites)}"
     else:
         use = "a use of it" if overlap.severity == "C" else "a use that this may affect,"
-        deed = f"added {use} in {listed(overlap.sites)}"
-    return f"{holder} {_did(held, overlap.symbol)}, and {other} {deed}."
+        action = f"added {use} in {listed(overlap.sites)}"
+    return f"{holder} {_did(held, overlap.symbol)}, and {other} {action}."
 
 
 def _did(claim: Claim, it: str) -> str:
@@ -61,16 +62,16 @@ def replan_hint(
     """`won` are the class C conflicts in which the caller has been told to proceed."""
     parts = []
     held = {symbol for escalation in pending for symbol in escalation.symbols}
-    grave = [each for each in undecided if each.severity == "C"]
-    if grave:
-        parts.append(_reasons(grave))
-        if not held.issuperset(each.symbol for each in grave):
+    blocking = [each for each in undecided if each.severity == "C"]
+    if blocking:
+        parts.append(_reasons(blocking))
+        if not held.issuperset(each.symbol for each in blocking):
             parts.append(
                 "This needs a decision: work on something else until that work ends, "
                 "or call fleet_record_episode to open an escalation."
             )
-    if mild := [each for each in undecided if each.severity == "B"]:
-        parts += [_reasons(mild), f"Re-read {listed([each.symbol for each in mild])}, then proceed."]
+    if minor := [each for each in undecided if each.severity == "B"]:
+        parts += [_reasons(minor), f"Re-read {listed([each.symbol for each in minor])}, then proceed."]
     if won:
         rivals = listed([each.agent_id or "" for each in won])
         parts.append(f"You go before {rivals} on {listed([each.symbol for each in won])}: proceed.")
@@ -83,7 +84,7 @@ def replan_hint(
         branches = listed([each.branch for each in elsewhere])
         parts += [
             _reasons(elsewhere),
-            f"That does not stop you, but allow for it before merging with {branches}.",
+            f"That does not stop you, but take it into account before merging with {branches}.",
         ]
     return " ".join(parts) or None
 
@@ -100,25 +101,20 @@ def next_action(dispute: Dispute, agent: str) -> str:
         return f"Proceed with {symbols}, after re-reading. Call fleet_finish when you are done."
     if directive == "defer":
         first = listed(dispute.holders())
-        return f"{first} goes first. Leave {symbols} alone, do other work, and await your turn by {wait}."
+        advice = f"Leave {symbols} alone, do other work, and wait for your turn by calling {wait}."
+        return f"{first} goes first. {advice}"
     if directive == "review":
         why = dispute.question or dispute.resolution
-        return f"Leave {symbols} alone and tell the user, who decides by `sidecar fleet resolve`: {why}"
+        return f"Leave {symbols} alone and tell the user, who decides with `sidecar fleet resolve`: {why}"
     if directive == "wait" and any(vote.agent == agent for vote in dispute.votes):
-        return f"Leave {symbols} alone, and await the others' verdicts by {wait}."
+        return f"Leave {symbols} alone, and wait for the others' verdicts by calling {wait}."
     if directive == "wait":
         return (
             f"Stop editing {symbols}. Read the mediation request, send fleet_submit_verdict "
-            f"(pick, combine or ask_person), then await the decision by {wait}."
+            f"(pick, combine or ask_person), then wait for the decision by calling {wait}."
         )
     if agent in dispute.parties:
         return f"Your live work has ended. Call check_conflicts before you edit {symbols} again."
     if dispute.status == "resolved":
         return "Nothing: it is resolved."
     return "You are not a party. You may decide it by picking a winner."
-
-
-def listed(names: Sequence[str]) -> str:
-    unique = list(dict.fromkeys(names))
-    more = f" and {len(unique) - _NAMED:,} more" if len(unique) > _NAMED else ""
-    return ", ".join(unique[:_NAMED]) + more

@@ -1,11 +1,11 @@
-"""What hooks say. It is put as fact, since a host distrusts context that reads like an order from outside."""
+"""What hooks tell an agent. It is worded as facts, since hosts distrust context that reads like orders."""
 
 from collections.abc import Sequence
 
 from sidecar.api.fleet import Assessment, Recording
 from sidecar.api.history import Arrivals, Episode
 from sidecar.api.memory import Briefing, Memory, Mention
-from sidecar.text.wording import age, counted
+from sidecar.text.wording import age, and_more, counted, shorten
 
 MAX_CHARACTERS = 9_500  # Claude Code passes on 10,000
 _NOTES_CHARACTERS = 6_500
@@ -24,7 +24,7 @@ def joined(paragraphs: Sequence[str]) -> str | None:
 
 
 def digest(arrivals: Arrivals, news: Sequence[Episode], *, is_first: bool) -> list[str]:
-    """`news` are those of the latest arrivals that are not the agent's own."""
+    """What changed while the agent was away. `news` is the latest arrivals without the agent's own."""
     if not news:
         return []
     total = arrivals.totals.episode_count - len(arrivals.episodes) + len(news)
@@ -34,14 +34,14 @@ def digest(arrivals: Arrivals, news: Sequence[Episode], *, is_first: bool) -> li
 
 
 def _episode(episode: Episode) -> str:
-    who = "" if episode.actor.kind == "unknown" else f" by {_short(episode.actor.name, 40)}"
+    who = "" if episode.actor.kind == "unknown" else f" by {shorten(episode.actor.name, 40)}"
     names = [node.symbol for node in episode.nodes if node.changes != ["format"]][:_NAMES]
     more = episode.nodes_added + episode.nodes_removed + episode.nodes_modified - len(names)
-    symbols = _short(", ".join(names), 200) + (f" and {more:,} more" if names and more > 0 else "")
+    symbols = shorten(", ".join(names), 200) + (and_more(more) if names else "")
     if episode.source_type == "working_tree":
-        return f"- saved{who}: {symbols or _short(episode.summary, 100)}"
+        return f"- saved{who}: {symbols or shorten(episode.summary, 100)}"
     label = f"commit {(episode.commit or '')[:8]}{who}: " if episode.source_type == "git_commit" else ""
-    return f"- {label}{_short(episode.summary, 100)}" + (f" ({symbols})" if symbols else "")
+    return f"- {label}{shorten(episode.summary, 100)}" + (f" ({symbols})" if symbols else "")
 
 
 def briefing(found: Briefing, *, pins_only: bool) -> list[str]:
@@ -64,9 +64,9 @@ def briefing(found: Briefing, *, pins_only: bool) -> list[str]:
 
 
 def _mention(note: Mention) -> str:
-    text = note.preview if _is_taken_from(note.title, note.preview) else f"{note.title}: {note.preview}"
-    return f"{_heading(note, note.targets)} {_short(text, 270)}" + (
-        f" ({_short(note.why, 200)})" if note.why else ""
+    text = note.preview if _starts_with_title(note.title, note.preview) else f"{note.title}: {note.preview}"
+    return f"{_heading(note, note.targets)} {shorten(text, 270)}" + (
+        f" ({shorten(note.why, 200)})" if note.why else ""
     )
 
 
@@ -87,14 +87,14 @@ def notes(found: Sequence[Memory]) -> tuple[Sequence[Memory], list[str]]:
 
 
 def _note(note: Memory) -> str:
-    text = note.body if _is_taken_from(note.title, note.body) else f"{note.title}: {note.body}"
-    lines = [f"{_heading(note, _targets(note))} {_short(text, 800)}"]
+    text = note.body if _starts_with_title(note.title, note.body) else f"{note.title}: {note.body}"
+    lines = [f"{_heading(note, _targets(note))} {shorten(text, 800)}"]
     if note.rationale:
-        lines.append(f"Why: {_short(note.rationale, 400)}")
+        lines.append(f"Why: {shorten(note.rationale, 400)}")
     if is_stale(note):
         lines.append(f"It may no longer hold: {_reasons(note)}.")
     if note.contradicted_by:
-        lines.append(f"Contradicted by {_short(', '.join(note.contradicted_by), 100)}.")
+        lines.append(f"Contradicted by {shorten(', '.join(note.contradicted_by), 100)}.")
     return "\n  ".join(lines)
 
 
@@ -102,12 +102,12 @@ def made_stale(found: Sequence[Memory]) -> list[str]:
     if not found:
         return []
     lines = [
-        f"{_heading(note, _targets(note))} {_short(note.title, 70)}: {_reasons(note)}." for note in found
+        f"{_heading(note, _targets(note))} {shorten(note.title, 70)}: {_reasons(note)}." for note in found
     ]
     rest = [f"And {len(found) - _STALE_NOTES:,} more."] if len(found) > _STALE_NOTES else []
     advice = (
         "If one still holds, confirm_memory records why. If not, the edit may be a mistake; "
-        "or propose_candidate with `supersedes` offers a successor."
+        "or propose_candidate with `supersedes` proposes a note to replace it."
     )
     return [
         "\n".join(["After this edit these notes may no longer hold:", *lines[:_STALE_NOTES], *rest, advice])
@@ -116,7 +116,7 @@ def made_stale(found: Sequence[Memory]) -> list[str]:
 
 def collision(found: Assessment) -> str:
     action = found.next_action if isinstance(found, Recording) else None
-    lines = [_short(found.replan_hint or "", 1200), _short(action or "", 800)]
+    lines = [shorten(found.replan_hint or "", 1200), shorten(action or "", 800)]
     if action and "mediation request" in action:
         lines.append("fleet_get_escalation returns the mediation request, with both sides' diffs.")
     if "/" in found.agent_id and (found.conflict_class == "C" or found.escalations):
@@ -133,7 +133,7 @@ def is_stale(note: Memory) -> bool:
 
 
 def _heading(note: Memory | Mention, targets: Sequence[str]) -> str:
-    where = f" on {_short(', '.join(targets[:_NAMES]), 200)}" if targets else ""
+    where = f" on {shorten(', '.join(targets[:_NAMES]), 200)}" if targets else ""
     state = "".join(f", {word}" for word in (note.status, note.freshness) if word not in ("active", "fresh"))
     return f"- [{note.type} {note.id}{where}{state}]"
 
@@ -144,14 +144,8 @@ def _targets(note: Memory) -> list[str]:
 
 def _reasons(note: Memory) -> str:
     worst = (anchor for anchor in note.anchors if anchor.freshness == note.freshness)
-    return _short("; ".join(dict.fromkeys(reason for anchor in worst for reason in anchor.reasons)), 300)
+    return shorten("; ".join(dict.fromkeys(reason for anchor in worst for reason in anchor.reasons)), 300)
 
 
-def _is_taken_from(title: str, text: str) -> bool:
+def _starts_with_title(title: str, text: str) -> bool:
     return " ".join(text.split()).startswith(title.rstrip("…."))
-
-
-def _short(text: str, limit: int) -> str:
-    """On one line, so that what someone wrote cannot pass for a line of ours."""
-    line = " ".join(text.split())
-    return line if len(line) <= limit else line[:limit] + "…"

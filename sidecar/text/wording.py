@@ -1,11 +1,15 @@
-"""Ages, counts and titles as people read them."""
+"""Ages, counts, lists and shortened text, worded the same way wherever people or agents read them."""
 
+import re
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 
 _AGES = (("year", 365 * 86400), ("month", 30 * 86400), ("day", 86400), ("hour", 3600), ("minute", 60))
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def age(time: str) -> str:
+    """`3 days ago`, rounded down."""
     seconds = (datetime.now(UTC) - datetime.fromisoformat(time)).total_seconds()
     for unit, length in _AGES:
         if seconds >= length:
@@ -13,12 +17,54 @@ def age(time: str) -> str:
     return "just now"
 
 
+def byline(actor: Mapping[str, str], time: str) -> str:
+    """`Ada, 3 days ago`, or only the age if nobody knows who it was."""
+    return age(time) if actor["kind"] == "unknown" else f"{actor['name']}, {age(time)}"
+
+
 def counted(count: int, noun: str) -> str:
+    """`1 note`, `1,200 notes`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def and_more(hidden: int) -> str:
+    """` and 2 more`, to follow a list, or nothing if all was shown."""
+    return f" and {hidden:,} more" if hidden > 0 else ""
+
+
+def listed(names: Iterable[str], most: int = 3) -> str:
+    """`a, b, c and 2 more`. A repeated name counts once."""
+    unique = list(dict.fromkeys(names))
+    return ", ".join(unique[:most]) + and_more(len(unique) - most)
+
+
+def shorten(text: str, length: int) -> str:
+    """At most `length` characters, cut at the end of a word if one is near: `Keep the timeout…`.
+
+    The result is one line, so what someone wrote cannot pass for a line of Sidecar's own.
+    """
+    line = " ".join(text[: length * 20].split())
+    if len(line) <= length:
+        return line
+    space = line.rfind(" ", length * 2 // 3, length)
+    return line[: space if space > 0 else length - 1] + "…"
+
+
+def short_episode_id(episode_id: str) -> str:
+    return episode_id if episode_id == "uncommitted" else episode_id[:8]
+
+
+def printable(text: object) -> str:
+    """Replaces what could drive a terminal, disguise code by reversing it, or fail to encode."""
+    return _UNPRINTABLE.sub("\ufffd", str(text).replace("\r\n", "\n"))
+
+
 def title_and_rest(title: str, text: str) -> tuple[str, str]:
-    """A title that was taken from the text is not shown twice."""
+    """Avoids showing twice a title that was taken from the text.
+
+    `Sum first`, `Sum first. Then round.`  ->  `Sum first`, `Then round.`
+    `Sum the…`,  `Sum the lines first.`    ->  no title, and the whole text
+    """
     start = text.strip().lstrip("#").lstrip()
     if title.endswith("…") and " ".join(start.split()).startswith(title[:-1]):
         return "", text

@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 
 from sidecar.cli.output import Json, dim, plain, print_diff, say, styled
-from sidecar.text.wording import age, title_and_rest
+from sidecar.syntax.ids import SymbolId
+from sidecar.text.wording import age, byline, short_episode_id, title_and_rest
 
 _COLOURS = {"stale": "yellow", "orphaned": "red", "drifted": "cyan"}
 _MARGIN = "  │ "
 
 
 def heading(note: Json, title: str | None = None) -> str:
-    """For a memory or a mention."""
+    """The first line of a note, from its full or its short form: `ID Title [decision, stale]`."""
     labels = [dim(note["type"])]
     if note["status"] != "active":
         labels.append(styled(note["status"], "magenta"))
@@ -33,21 +34,16 @@ def change(anchor: Json) -> str:
     words = ", ".join(anchor["reasons"])
     if "changed_at" not in anchor:
         return words
-    who = [] if anchor["changed_by"]["kind"] == "unknown" else [anchor["changed_by"]["name"]]
-    episode = anchor["changed_in"] if anchor["changed_in"] == "uncommitted" else anchor["changed_in"][:8]
-    return f"{words} ({', '.join([*who, age(anchor['changed_at']), episode])})"
+    who = byline(anchor["changed_by"], anchor["changed_at"])
+    return f"{words} ({who}, {short_episode_id(anchor['changed_in'])})"
 
 
 def print_note(note: Json, diffs: Iterable[Json] = ()) -> None:
     title, body = title_and_rest(note["title"], note["body"])
     say(heading(note, title))
     for anchor in note["anchors"]:
-        line = (
-            f"line {anchor['line']}"
-            if anchor["line"] and (anchor["line"] > 1 or "::" in place(anchor))
-            else ""
-        )
-        say(f"  on {plain(place(anchor))}", *filter(None, [line and dim(line)]))
+        has_line = anchor["line"] and (anchor["line"] > 1 or SymbolId.parse(place(anchor)).key)
+        say(f"  on {plain(place(anchor))}", *([dim(f"line {anchor['line']}")] if has_line else []))
         if anchor["reasons"]:
             say(f"     {styled(change(anchor), _COLOURS.get(anchor['freshness']))}")
     if body:
@@ -63,11 +59,14 @@ def print_note(note: Json, diffs: Iterable[Json] = ()) -> None:
     for label, field in (("contradicted by", "contradicted_by"), ("superseded by", "superseded_by")):
         if note.get(field):
             say(f"  {styled(label, 'red')} {plain(', '.join(note[field]))}")
-    author = "" if note["author"]["kind"] == "unknown" else f"{note['author']['name']}, "
-    say(f"  {dim(author + age(note['created_at']))}")
+    say(f"  {dim(byline(note['author'], note['created_at']))}")
     for diff in diffs:
         if diff["diff"]:
-            say(dim(f"  {diff['current'] or diff['target']}, as the note saw it and now:"))
+            say(
+                dim(
+                    f"  {diff['current'] or diff['target']}, changes since the note was written or confirmed:"
+                )
+            )
             print_diff(diff["diff"], dim(_MARGIN))
 
 

@@ -11,7 +11,7 @@ from sidecar.cli.notes.output import heading, place, print_note, print_notes, pr
 from sidecar.cli.output import dim, json_option, plain, printed_json, say, table
 from sidecar.cli.paging import joined, pages_of
 from sidecar.daemon.client import Client
-from sidecar.text.wording import age, title_and_rest
+from sidecar.text.wording import age, byline, title_and_rest
 
 _CHANGES_SHOWN = 3
 
@@ -33,7 +33,7 @@ def why(target: str, status: str | None) -> None:
     if printed_json(reply):
         return
     if "notice" in reply and not reply["memories"]:
-        raise not_found(reply["notice"], "No note is on it either.")
+        raise not_found(reply["notice"], "No note is attached to it either. Check the name.")
     print_notes(reply["memories"])
     if "notice" in reply:
         say(dim(f"\n{reply['notice']}"))
@@ -44,9 +44,9 @@ def why(target: str, status: str | None) -> None:
 
 def _print_last_changes(client: Client, target: str) -> None:
     events = client.call("get_timeline", {"target": target, "limit": 30})["events"]
-    telling = [event for event in events if event["commit"] and set(event["changes"]) - {"format", "doc"}]
-    for event in telling[:_CHANGES_SHOWN]:
-        about = f"({event['actor']['name']}, {age(event['reference_time'])})"
+    significant = [event for event in events if event["commit"] and set(event["changes"]) - {"format", "doc"}]
+    for event in significant[:_CHANGES_SHOWN]:
+        about = f"({byline(event['actor'], event['reference_time'])})"
         say(dim(f"  {event['commit'][:8]}"), plain(event["summary"]), dim(about))
 
 
@@ -62,7 +62,7 @@ def view(note_id: str) -> None:
     print_note(memory, reply["diffs"])
     for anchor in memory["anchors"]:
         if anchor.get("quote"):
-            say(dim(f"  It rests on, in {place(anchor)}:"))
+            say(dim(f"  It depends on these lines of {place(anchor)}:"))
             print_text(anchor["quote"])
     if source := memory["source"]:
         say(dim("  source"), plain(f"{source['type']} {source['ref']}"))

@@ -12,6 +12,7 @@ from sidecar.api.operation import MAX_LIMIT
 from sidecar.api.system import Status
 from sidecar.cli.paging import joined, pages_of
 from sidecar.daemon.client import Client
+from sidecar.syntax.ids import path_of
 
 HOTSPOTS_SHOWN = 15
 DIFFS_SHOWN = 100
@@ -80,7 +81,7 @@ def _hotspot(target: str, count: int, notes: list[Memory]) -> Hotspot:
         (note, anchor)
         for note in notes
         for anchor in note.anchors
-        if anchor.current and target in (anchor.current, anchor.current.partition("::")[0])
+        if anchor.current and target in (anchor.current, path_of(anchor.current))
     ]
     stale = any(anchor.freshness == "stale" and _is_stale(note) for note, anchor in here)
     titles = list({note.id: note.title for note, _ in here}.values())

@@ -7,10 +7,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sidecar.cli.report.facts import Facts
 from sidecar.cli.report.layout import clusters, columns
-from sidecar.text.wording import counted
-
-# Controls and direction overrides could disguise code, and lone surrogates cannot be written.
-_UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+from sidecar.syntax.ids import SymbolId
+from sidecar.text.wording import counted, printable
 
 
 def render(facts: Facts, *, shared_only: bool) -> str:
@@ -21,7 +19,7 @@ def render(facts: Facts, *, shared_only: bool) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"counted": counted, "day": _day, "spans": _spans}
+    environment.filters |= {"counted": counted, "day": _day, "spans": _spans, "symbol_id": SymbolId.parse}
     activity = facts.activity
     page = environment.get_template("page.html").render(
         vars(facts),
@@ -30,7 +28,7 @@ def render(facts: Facts, *, shared_only: bool) -> str:
         columns=columns(activity.buckets, activity.bucket) if activity.buckets and activity.bucket else [],
         clusters=clusters(facts.links),
     )
-    return _UNSHOWABLE.sub("\ufffd", page)
+    return printable(page)
 
 
 def _day(time: str) -> str:
@@ -38,5 +36,5 @@ def _day(time: str) -> str:
 
 
 def _spans(text: str) -> list[str]:
-    """Prose and what stands in backticks, in turn."""
+    """Prose and the code in backticks, alternating."""
     return re.split(r"(?<!`)`([^`\n]+)`(?!`)", text)

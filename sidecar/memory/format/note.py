@@ -9,6 +9,7 @@ from sidecar.api.memory import Edge, Revision, Source
 from sidecar.api.memory_checks import Version
 from sidecar.api.memory_choices import MAX_TITLE, EdgeType, MemoryType, Scope, Status
 from sidecar.api.operation import Actor
+from sidecar.text.wording import shorten
 
 UNKNOWN_AUTHOR = Actor("unknown", "unknown")
 
@@ -83,12 +84,3 @@ def title_for(body: str) -> str:
         ]:
             return whole[: fitting[-1]].rstrip(":;,") + "…"
     return shorten(whole, MAX_TITLE)
-
-
-def shorten(text: str, length: int) -> str:
-    """On one line, cut at the end of a word if one is near."""
-    line = " ".join(text[: length * 20].split())
-    if len(line) <= length:
-        return line
-    space = line.rfind(" ", length * 2 // 3, length)
-    return line[: space if space > 0 else length - 1] + "…"

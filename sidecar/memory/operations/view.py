@@ -14,7 +14,7 @@ from sidecar.api.times import format_time
 from sidecar.history.query.uncommitted import UNCOMMITTED_ID
 from sidecar.memory.anchors.code_versions import files_in
 from sidecar.memory.anchors.locate import Location, new_ids
-from sidecar.memory.format.note import Note, shorten
+from sidecar.memory.format.note import Note
 from sidecar.memory.freshness.buffers import line_of, name_in
 from sidecar.memory.freshness.rules import (
     FRESH,
@@ -34,6 +34,7 @@ from sidecar.repo.diffs import as_change, text_diff
 from sidecar.repo.snapshot import compare
 from sidecar.repo.targets import Target
 from sidecar.syntax.ids import SymbolId, is_folder, path_of
+from sidecar.text.wording import shorten
 
 M = TypeVar("M", bound=Memory)
 Match = Literal["exact", "inside", "container"]

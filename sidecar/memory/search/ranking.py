@@ -7,10 +7,10 @@ from typing import NamedTuple
 from sidecar.api import memory as api
 from sidecar.api.memory_choices import PREVIEW
 from sidecar.api.paging import next_cursor, page_offset
-from sidecar.memory.format.note import shorten
 from sidecar.memory.operations.view import View
 from sidecar.memory.search.semantic import SemanticIndex
 from sidecar.memory.store.note_set import LoadedNote
+from sidecar.text.wording import shorten
 
 _FUSION_DAMPING = 20
 _FUSION_DEPTH = 200
