@@ -1,4 +1,4 @@
-"""Repositories, the daemon and upkeep of the store."""
+"""Repositories, the daemon and maintenance of the store."""
 
 from typing import Annotated
 
@@ -53,7 +53,7 @@ class Status(Struct):
     files: int
     index: IndexProgress
     skipped: list[SkippedFile]
-    """The first 100 files that were passed over."""
+    """The first 100 files that were skipped."""
     skipped_count: int
     problems: list[str]
     """What a person should know of: a broken note file, a lost database, a reached limit."""

@@ -1,4 +1,4 @@
-"""Callers' JSON to typed parameters, with errors that say how to mend the call."""
+"""Callers' JSON to typed parameters, with errors that say how to correct the call."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from msgspec import inspect
 from sidecar.api.errors import SidecarError, invalid, quoted
 from sidecar.api.operation import Operation, P
 
-# What callers guess, and the parameters that they may have meant.
+# Names that callers guess, and what they may have meant: `days: 7` is answered "Use `since`".
 _GUESSES = {
     "days": ("since", "from"),
     "hours": ("since", "from"),

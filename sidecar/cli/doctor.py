@@ -1,4 +1,4 @@
-"""`sidecar doctor`: check each link from git to the hosts' settings, and say how to mend it."""
+"""`sidecar doctor`: check git, the daemon, the servers and the hosts' settings."""
 
 import os
 import shutil
@@ -23,7 +23,7 @@ _COLOURS = {"ok": "green", "warning": "yellow", "error": "red"}
 @click.command()
 @json_option
 def doctor() -> None:
-    """Check the installation, and say how to mend it.
+    """Check the installation, and say how to fix any problem.
 
     Exits 1 if it finds an error.
     """
@@ -81,14 +81,14 @@ def _daemon() -> Iterator[Finding]:
     yield Finding("daemon", "ok", f"serving {status['worktree']} as process {status['daemon_pid']}")
     if status["version"] != __version__:
         hint = "Upgrade this installation to match."
-        yield Finding("daemon", "warning", f"It is of release {status['version']}, not {__version__}.", hint)
+        yield Finding("daemon", "warning", f"It runs version {status['version']}, not {__version__}.", hint)
     progress = "" if index["complete"] else f"{index['indexed']:,} of "
     hint = "" if index["complete"] else "`sidecar init` waits for the rest."
     yield Finding("history", "ok", f"{progress}{counted(index['total'], 'commit')} indexed", hint)
     for problem in status["problems"]:
         yield Finding("store", "warning", problem)
     if status["skipped_count"]:
-        skipped = f"{counted(status['skipped_count'], 'file')} passed over"
+        skipped = f"{counted(status['skipped_count'], 'file')} skipped"
         yield Finding("files", "ok", skipped, "`sidecar status` says why.")
     yield probe_hook([*_SELF, "hook"], os.environ)
 

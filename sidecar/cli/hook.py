@@ -68,7 +68,7 @@ def _context(event: dict[str, Any]) -> str | None:
     place = locate_known(params["path"], home) if "path" in params else own_place
     if place is None or ("ToolUse" in name and "path" not in params and "command" not in params):
         return None
-    # An edit in some other checkout is no reason to start indexing that.
+    # An edit in another repository is reported only if its daemon already runs.
     if not (own_place and own_place.store == place.store) and read_address(place.store) is None:
         return None
     client = Client([folder], os.environ, front_end="hook", agent=agent)

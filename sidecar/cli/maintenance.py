@@ -1,4 +1,4 @@
-"""Commands for the daemon and the store."""
+"""Commands for the daemon and the store: init, status, stop, reindex, purge and export."""
 
 import os
 
@@ -17,14 +17,14 @@ _SKIPPED_SHOWN = 5
 def init() -> None:
     """Create the store and index this repository's history.
 
-    Nothing requires it: any command starts the same work in the background. This one waits for it.
+    This is optional: any command starts indexing in the background. This one waits until it is done.
     """
     client = shell_client()
     wait_for_index(client)
     state = client.call("get_status")
     if not printed_json(state):
         indexed = f"{counted(state['index']['total'], 'commit')} and {counted(state['files'], 'file')}"
-        say(f"Sidecar knows {styled(state['repo_id'], bold=True)}: {indexed}.")
+        say(f"Indexed {indexed} in {styled(state['repo_id'], bold=True)}.")
         _print_problems(state)
         say(dim("Try: sidecar hotspots · sidecar log SYMBOL · sidecar note SYMBOL 'why it is so'"))
 
@@ -50,7 +50,7 @@ def status() -> None:
     if state["skipped"]:
         # A binary file surprises nobody, so the other reasons come first.
         skipped = sorted(state["skipped"], key=lambda file: file["reason"] == "binary")
-        say(f"\nPassed over {counted(state['skipped_count'], 'file')}:")
+        say(f"\nSkipped {counted(state['skipped_count'], 'file')}:")
         table([(plain(file["path"]), dim(file["reason"])) for file in skipped[:_SKIPPED_SHOWN]], "  ")
         if state["skipped_count"] > _SKIPPED_SHOWN:
             say(dim("  and more: see sidecar status --json"))
@@ -65,7 +65,7 @@ def _print_problems(state: Json) -> None:
 @click.command()
 @json_option
 def stop() -> None:
-    """End this repository's daemon. The next command starts it again."""
+    """End this repository's daemon, even if it is frozen. The next command starts it again."""
     client = shell_client()
     pid = client.stop(client.place_for())
     if not printed_json({"stopped": pid is not None, "daemon_pid": pid}):
@@ -75,7 +75,7 @@ def stop() -> None:
 @click.command()
 @json_option
 def reindex() -> None:
-    """Rebuild all that can be rebuilt. Notes, saves and the fleet trail are kept."""
+    """Rebuild the indexes from git and the note files. Notes, saves and the fleet trail are kept."""
     client = shell_client()
     client.call("reindex")
     progress = wait_for_index(client)

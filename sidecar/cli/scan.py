@@ -12,7 +12,7 @@ from sidecar.text.wording import counted
 
 @click.command()
 @click.option("--max-turns", "-n", type=click.IntRange(1, MAX_LIMIT), help="At most this many. Default: 100.")
-@click.option("--peek", is_flag=True, help="Leave the turns unread, for an agent to mine.")
+@click.option("--peek", is_flag=True, help="Do not mark the turns as read.")
 @json_option
 def scan(max_turns: int | None, peek: bool) -> None:
     """Read the unread turns of agents' conversations here."""
@@ -32,7 +32,7 @@ def scan(max_turns: int | None, peek: bool) -> None:
     summary = f"{counted(reply['turns_returned'], 'turn')} from {conversations}."
     notes = [summary if reply["turns"] else "Nothing new."]
     if reply["bad_lines"]:
-        notes.append(f"Passed over {counted(reply['bad_lines'], 'unreadable line')}.")
+        notes.append(f"Skipped {counted(reply['bad_lines'], 'unreadable line')}.")
     if reply["more"]:
-        notes.append("There are more: " + ("raise --max-turns." if peek else "run it again."))
+        notes.append("There are more: " + ("raise --max-turns." if peek else "run `sidecar scan` again."))
     say(*map(dim, notes))

@@ -1,4 +1,4 @@
-"""Giving a repository its id: the folder's name, made unique, and never changed."""
+"""Giving a repository its id: the folder's name, made unique (`app`, then `app-2`), and never changed."""
 
 import json
 import os

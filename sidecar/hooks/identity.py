@@ -27,12 +27,16 @@ def agent_of(session: str) -> str:
 
 
 def short_name(given: str) -> str:
+    """Safe in an agent's id. A long one, such as a UUID, keeps its first 8 and last 4 characters."""
     name = "".join(letter for letter in given if letter.isascii() and (letter.isalnum() or letter in "-_"))
     return name if len(name) <= 32 else name[:8] + name[-4:]
 
 
 def host_process(told: str | None = None) -> str:
-    """The nearest ancestor that is no launcher. With no /proc, the one that `told` names, or the parent."""
+    """The nearest ancestor that is not a shell or launcher: `claude` in claude -> sh -> uvx -> sidecar.
+
+    Without /proc it is the process that `told` names, or else the parent.
+    """
     pid = os.getppid()
     try:
         while True:

@@ -1,4 +1,4 @@
-"""Whether the hosts' settings still lead to Sidecar."""
+"""For `sidecar doctor`: whether each host's settings are complete and name a program that exists."""
 
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -43,9 +43,9 @@ def _check_host(host: str, root: Path, environment: Mapping[str, str]) -> Iterat
                 fix = f"Run `sidecar setup {host} --scope {scope}`."
                 yield from (Finding(host, *problem) for problem in _problems(entry, file, fix))
             except SidecarError as error:
-                yield Finding(host, "error", error.message, "Mend that file.")
+                yield Finding(host, "error", error.message, "Fix that file, and run `sidecar doctor` again.")
     if present and (missing := wanted - set(present)):
-        yield Finding(host, "warning", f"It lacks the {' and '.join(sorted(missing))}.", fix)
+        yield Finding(host, "warning", f"Its settings lack the {' and '.join(sorted(missing))}.", fix)
     elif present:
         yield Finding(host, "ok", ", ".join(f"{title} ({scope})" for title, scope in present.items()))
 

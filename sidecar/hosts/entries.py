@@ -16,6 +16,7 @@ from sidecar.hosts import jsonc
 
 _NAME = "sidecar"
 _KINDS: dict[type, str] = {dict: "an object", list: "a list", str: "text"}
+# `sidecar hook`, `/opt/bin/sidecar hook 2>>log` and `X=1 sidecar hook`, but not `mysidecar hook`.
 _OUR_HOOK = re.compile(r"(?:^|[\s/\\'\"])sidecar(?:\.exe)?['\"]? hook\s*(?:$|[|&;>\d])")
 
 

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from sidecar.hosts.checks import Finding
 
-_PATIENCE_SECONDS = 60
+_TIMEOUT_SECONDS = 60
 _REINSTALL = "Reinstall Sidecar, in an environment of its own."
 
 
@@ -59,7 +59,7 @@ def _probe(name: str, command: list[str], converse: Callable[[IO[bytes], IO[byte
         subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log, bufsize=0) as process,
     ):
         assert process.stdin and process.stdout
-        timer = threading.Timer(_PATIENCE_SECONDS, process.kill)
+        timer = threading.Timer(_TIMEOUT_SECONDS, process.kill)
         timer.start()
         try:
             return Finding(name, "ok", converse(process.stdin, process.stdout))

@@ -39,7 +39,7 @@ class SettingsFile:
             return read()
         except (ValueError, RecursionError, TOMLKitError) as error:
             raise invalid(
-                f"{self.path} cannot be read: {error}.", "Mend that file. Nothing was changed."
+                f"{self.path} cannot be read: {error}.", "Fix that file. Nothing was changed."
             ) from None
 
     def check_unchanged(self) -> None:

@@ -24,7 +24,7 @@ class Bridge:
         self._folder = folder
         self._environment = environment
         self._host = host_process()
-        self._own_mark = os.urandom(3).hex()
+        self._name_suffix = os.urandom(3).hex()
         self._clients: dict[tuple[str, str], Client] = {}
         self._places = Places(Home(environment.get("SIDECAR_HOME")))
         self._own_place()  # now, since the folder may be renamed before the first call
@@ -53,7 +53,7 @@ class Bridge:
 
     def _client(self, host_name: str) -> Client:
         agent, root = connection_identity(self._own_place(), self._host, self._environment)
-        own_name = f"{short_name(host_name.lower()) or 'agent'}-{self._own_mark}"
+        own_name = f"{short_name(host_name.lower()) or 'agent'}-{self._name_suffix}"
         agent, folder = agent or own_name, root or self._folder
         client = Client([folder], self._environment, front_end="mcp", agent=agent, places=self._places)
         return self._clients.setdefault((agent, folder), client)
@@ -61,7 +61,10 @@ class Bridge:
     def _compact_reply(
         self, operation: Operation[Any, Any], arguments: dict[str, Any], client: Client
     ) -> dict[str, Any]:
-        """Unless the agent chose a page size, a long page is asked for again, shorter."""
+        """Unless the agent chose a page size, a long page is asked for again, shorter in proportion.
+
+        50 items in 60,000 characters are asked for again with a limit of 20.
+        """
         reply = client.call(operation.name, arguments)
         if (
             not issubclass(operation.params, PagedParams)

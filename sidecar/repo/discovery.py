@@ -130,7 +130,7 @@ def worktree_at(folder: str) -> Place | None:
 
 
 def is_project(place: Place) -> bool:
-    """False for a bare repository, and for folders that hold everything: watching one is never meant."""
+    """False for a bare repository, and for `~`, `/` and `/tmp`: nobody means to watch all of those."""
     if place.has_git:
         return True
     from tempfile import gettempdir
@@ -205,6 +205,7 @@ def read_line(path: str) -> str:
 
 
 def _looks_like_path(text: str) -> bool:
+    """`../app` and `.` are paths. A bare `app` is an id, unless a repository of that name is at hand."""
     return "/" in native_path(text) or text in (".", "..") or os.path.exists(os.path.join(text, ".git"))
 
 

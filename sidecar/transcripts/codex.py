@@ -20,7 +20,7 @@ def find_logs(environment: Mapping[str, str], home: str) -> Iterator[Path]:
 
 
 def read_record(raw: dict[str, Any], cursor: Cursor, log: Path) -> Record | None:
-    """Messages appear a second time as `event_msg`, which is passed over."""
+    """Messages appear a second time as `event_msg`, which is skipped."""
     match raw.get("type"), raw.get("payload"):
         case "session_meta", {"id": str() as session, "cwd": str() as cwd}:
             if not cursor.session:  # a fork goes on to repeat its parent's first record

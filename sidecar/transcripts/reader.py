@@ -73,7 +73,11 @@ def log_key(path: Path) -> str:
 
 
 class _Log:
-    """An edit belongs to what the assistant said just before it, or else to what it says next."""
+    """An edit belongs to what the assistant said just before it, or else to what it says next.
+
+    user, "I will round it", edit, "Done"  ->  the edit belongs to "I will round it"
+    user, edit, "Done"                     ->  it belongs to "Done"
+    """
 
     def __init__(
         self,
@@ -141,7 +145,7 @@ class _Log:
         cursor = copy.copy(self._cursor)
         cursor.check = check_of(self._file, cursor.offset)
         cursor.unclaimed = tuple(dict.fromkeys(edit.path for edit in self._edits))
-        # Another repository's bad lines are none of the caller's business.
+        # Bad lines in another repository's log are not reported.
         is_ours = self._is_ours or bool(self._root_of(cursor.cwd))
         bad_lines, self._bad_lines = self._bad_lines * is_ours, 0
         return ScanStep(log_key(self._path), cursor, turn, bad_lines, is_ours)

@@ -45,7 +45,10 @@ def joined(blocks: Iterable[str]) -> str:
 
 
 def users_words(block: str) -> str:
-    """Without what the host added. A tag inside a sentence is the user speaking of that tag."""
+    """What the user typed, without the blocks that the host added at the start of a line.
+
+    `<system-reminder>…</system-reminder>Fix it` gives `Fix it`. `What is <system-reminder>?` stays whole.
+    """
     kept, position = [], 0
     for start in re.finditer(r"^[ \t]*(?=<)", block, re.MULTILINE):
         at = start.end()
@@ -59,4 +62,5 @@ def users_words(block: str) -> str:
 
 
 def sample_of(added: Iterable[str]) -> str:
+    """The longest line, as the likeliest to be unique in its file: `return total * rate`, not `}`."""
     return max(map(str.strip, added), key=len, default="")[:200]

@@ -45,7 +45,7 @@ def link(source: str, target: str, edge_type: str) -> None:
 @click.argument("edge_id", metavar="LINK")
 @json_option
 def unlink(edge_id: str) -> None:
-    """Remove a link. `sidecar view ID` lists a note's."""
+    """Remove a link. `sidecar view ID` lists a note's links."""
     reply = shell_client().call("unlink_memories", {"edge_id": edge_id})
     if not printed_json(reply):
         say("Unlinked", plain(reply["edge"]["id"]))
@@ -65,7 +65,7 @@ def share(ids: tuple[str, ...], off: bool) -> None:
     if any(note["status"] == "draft" for note in notes):
         say(dim("A draft moves there once it is approved."))
     else:
-        say(dim("Commit .sidecar/memories/ to pass the change on."))
+        say(dim("Commit .sidecar/memories/ so that your team gets the change."))
 
 
 @click.command()

@@ -77,8 +77,8 @@ def model(remove: bool) -> None:
     embedding.remove(folder) if remove else embedding.download(folder)
     if not printed_json({"model": embedding.MODEL, "folder": str(folder), "downloaded": not remove}):
         say(
-            "Search goes by keyword alone."
+            "Removed the model. Search now uses keywords only."
             if remove
-            else f"Search goes by meaning too, with {embedding.MODEL}.",
+            else f"Downloaded {embedding.MODEL}. Search now matches by meaning too.",
             dim(folder),
         )

@@ -36,7 +36,7 @@ def stale(drifted: bool) -> None:
         print_note(note, client.call("get_memory", {"id": note["id"]})["diffs"])
         say()
     if notes:
-        say(f"{counted(len(notes), 'note')} to look at.", dim("Then: sidecar confirm, edit or close ID"))
+        say(f"{counted(len(notes), 'note')} to review.", dim("For each: sidecar confirm, edit or close ID"))
     else:
         say("No note is stale.")
 
@@ -64,7 +64,7 @@ def approve(ids: tuple[str, ...], reason: str | None) -> None:
 @reason_option
 @json_option
 def reject(ids: tuple[str, ...], reason: str | None) -> None:
-    """Turn drafts down. Agents cannot propose them again."""
+    """Reject drafts. Agents cannot propose them again."""
     change_each(ids, "review_memory", "Rejected", decision="reject", reason=reason)
 
 
@@ -80,7 +80,7 @@ def inbox(only_list: bool) -> None:
         say("No draft is waiting.")
     elif only_list or not (sys.stdin.isatty() and sys.stdout.isatty()):
         print_notes(drafts)
-        say(f"\n{counted(len(drafts), 'draft')}.", dim("Then: sidecar approve or reject ID"))
+        say(f"\n{counted(len(drafts), 'draft')}.", dim("For each: sidecar approve or reject ID"))
     else:
         for number, draft in enumerate(drafts, 1):
             say(dim(f"\n{number} of {len(drafts)}"))

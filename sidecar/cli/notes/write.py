@@ -30,7 +30,7 @@ def _text_options(command: F) -> F:
             "--scope", type=click.Choice(get_args(Scope), case_sensitive=False), help="Who sees it."
         ),
         click.option("--title", help="Up to 60 characters. Default: the first sentence."),
-        click.option("-r", "--rationale", help="Why."),
+        click.option("-r", "--rationale", help="The reasons for it."),
         click.option("-t", "--type", "kind", type=click.Choice(get_args(MemoryType), case_sensitive=False)),
         click.option(
             "-m", "--message", "--body", "body", metavar="TEXT", help="The note. - reads standard input."
@@ -43,10 +43,10 @@ def _text_options(command: F) -> F:
 @click.command()
 @click.argument("words", nargs=-1, metavar="[TARGET]... [TEXT]")
 @_text_options
-@click.option("-q", "--quote", metavar="CODE", help="Rest the note on these lines of the first target.")
+@click.option("-q", "--quote", metavar="CODE", help="The lines of the first target that the note depends on.")
 @click.option("--pin", is_flag=True, help="Put it in every briefing.")
 @click.option("--supersedes", metavar="ID", help="The note that it replaces.")
-@click.option("--allow-similar", is_flag=True, help="Keep it despite a near copy.")
+@click.option("--allow-similar", is_flag=True, help="Store it even if a very similar note exists.")
 @json_option
 def note(
     words: tuple[str, ...], body: str | None, kind: str | None, quote: str | None, pin: bool, **more: object
@@ -96,7 +96,7 @@ def note(
 @click.option(
     "--on", "anchors", multiple=True, metavar="TARGET", help="Its anchors, in place of the present ones."
 )
-@click.option("-q", "--quote", metavar="CODE", help="Rest the first of those on these lines.")
+@click.option("-q", "--quote", metavar="CODE", help="The lines of the first anchor that it depends on.")
 @click.option("--move-to", metavar="REPOSITORY", help="Make it a local note of another repository.")
 @json_option
 def edit(
@@ -127,7 +127,11 @@ def edit(
 
 
 def _is_text(word: str, *, is_alone: bool) -> bool:
-    """Whether the last argument is the note, and not one more target."""
+    """Whether the last argument is the note's text, and not one more target.
+
+    Text: `note 'Use UTC'`, `note parse 'Use UTC'`, `note parse slow`.
+    A target: `note parse`, `note parse b.py::load`, `note 'my file.py'` if that exists.
+    """
     is_phrase = len(word.split()) > 1
     is_target = os.path.exists(word) or re.match(r"[^\s`]+\.\w+(::|:\d+$)", word)
     return word == "-" or (is_phrase and not is_alone) or ((is_phrase or not is_alone) and not is_target)

@@ -1,1 +1,7 @@
-"""The picture of a repository: one HTML page with no scripts and nothing to fetch."""
+"""`sidecar report`: a repository's activity, hotspots and notes on one HTML page.
+
+    command.py -> facts.py (calls operations) -> layout.py (places bars and arcs) -> render.py, templates/
+
+Invariants: the page has no scripts and fetches nothing. Every value is escaped. With `--shared` it holds
+nothing of a local or global note.
+"""

@@ -52,7 +52,7 @@ class Dispute(Struct, frozen=True, kw_only=True):
         if self.winner is None or not self.live:
             return []
         first = self.winner if self.winner in self.live else self.live[0]
-        family = [party for party in _joined([first], self.live) if are_kin(party, first)]
+        family = [party for party in _union([first], self.live) if are_kin(party, first)]
         return family if all(are_kin(*pair) for pair in combinations(family, 2)) else [first]
 
     def directive(self, agent: str) -> Directive | None:
@@ -82,17 +82,17 @@ class Escalations:
         contested = set(symbols)
         related = [
             dispute
-            for dispute in self._going_on(branch)
+            for dispute in self._active(branch)
             if not contested.isdisjoint(dispute.symbols) or len({*parties} & {*dispute.live}) > 1
         ]
         first, *rest = related or [Dispute(id=new_id, branch=branch, opened_at=now, heard_at=now)]
-        live = _joined(first.live, *(other.live for other in rest), parties)
+        live = _union(first.live, *(other.live for other in rest), parties)
         gone = (party for each in related for party in each.parties if party not in live)
         dispute = replace(
             first,
-            symbols=_joined(first.symbols, *(other.symbols for other in rest), sorted(contested)),
-            sites=_joined(first.sites, *(other.sites for other in rest), sites),
-            parties=_joined(gone, live),
+            symbols=_union(first.symbols, *(other.symbols for other in rest), sorted(contested)),
+            sites=_union(first.sites, *(other.sites for other in rest), sites),
+            parties=_union(gone, live),
             live=live,
         )
         if live != first.live or (dispute.symbols != first.symbols and first.status == "resolved"):
@@ -107,7 +107,7 @@ class Escalations:
 
     def leave(self, agent: str, branch: str, now: int) -> list[str]:
         """The agent's live work has ended. Returns the disputes that it was in."""
-        left = [dispute.id for dispute in self._going_on(branch) if agent in dispute.live]
+        left = [dispute.id for dispute in self._active(branch) if agent in dispute.live]
         for dispute in (self._disputes[each] for each in left):
             votes = dispute.votes
             if dispute.status != "resolved":
@@ -124,7 +124,7 @@ class Escalations:
         if not is_party and not isinstance(verdict, AskPerson):
             _require_mediator(dispute, agent, verdict)
         earlier = tuple(vote for vote in dispute.votes if vote.agent != agent)
-        # Only a first vote counts as news, or changing one's mind could keep a person away for ever.
+        # Only a first vote restarts the timeout, or changing one's vote could put it off for ever.
         heard_at = now if earlier == dispute.votes else dispute.heard_at
         dispute = replace(dispute, votes=(*earlier, Vote(agent, verdict, now)), heard_at=heard_at)
         if isinstance(verdict, AskPerson):
@@ -142,28 +142,30 @@ class Escalations:
         self._put(replace(_resolved(dispute, winner, resolution, now), by_person=True), now)
 
     def time_out(self, now: int) -> None:
-        for dispute in self._going_on():
+        for dispute in self._active():
             if dispute.status == "open" and now >= dispute.heard_at + PATIENCE:
                 self._disputes[dispute.id] = _for_person(dispute, "Ten minutes passed without a decision.")
 
-    def _going_on(self, branch: str | None = None) -> list[Dispute]:
+    def _active(self, branch: str | None = None) -> list[Dispute]:
         found = (each for each in self._disputes.values() if each.live and branch in (None, each.branch))
         return sorted(found, key=lambda each: each.opened_at)
 
     def _put(self, dispute: Dispute, now: int) -> None:
-        self._disputes[dispute.id] = dispute if dispute.status == "resolved" else _counted(dispute, now)
-        while circle := self._circle(dispute.branch):
-            # A person's latest word stands: it is the agents' decision, or the person's oldest, that yields.
+        self._disputes[dispute.id] = (
+            dispute if dispute.status == "resolved" else _after_counting_votes(dispute, now)
+        )
+        while cycle := self._deadlock(dispute.branch):
+            # Reopen the agents' latest decision or, if a person made them all, the person's oldest.
             weakest = min(
-                circle, key=lambda d: (d.by_person, d.resolved_at if d.by_person else -d.resolved_at)
+                cycle, key=lambda d: (d.by_person, d.resolved_at if d.by_person else -d.resolved_at)
             )
             reason = "The decisions so far leave these agents waiting for each other in a circle."
             self._disputes[weakest.id] = _for_person(replace(weakest, votes=()), reason)
 
-    def _circle(self, branch: str) -> list[Dispute]:
-        """Disputes whose losers wait for each other's work to end."""
+    def _deadlock(self, branch: str) -> list[Dispute]:
+        """Disputes whose losers wait for each other: ann defers to bob in one, and bob to ann in another."""
         waits: TopologicalSorter[str | tuple[str]] = TopologicalSorter()
-        for dispute in self._going_on(branch):
+        for dispute in self._active(branch):
             if holders := dispute.holders():
                 waits.add((dispute.id,), *holders)
                 for party in dispute.live:
@@ -176,7 +178,11 @@ class Escalations:
         return []
 
 
-def _counted(dispute: Dispute, now: int) -> Dispute:
+def _after_counting_votes(dispute: Dispute, now: int) -> Dispute:
+    """A party wins once all the others pick it: if ann picks bob, bob need not vote.
+
+    If all vote to combine, the earliest goes first. Any other full set of votes goes to a person.
+    """
     live = dispute.live
     if all(are_kin(*pair) for pair in combinations(live, 2)):
         return _resolved(dispute, live[0], "The other parties' work has ended.", now)
@@ -185,7 +191,7 @@ def _counted(dispute: Dispute, now: int) -> Dispute:
         others = [votes.get(other) for other in live if other != party]
         if all(vote and _choice(vote) == party for vote in others):
             reasons = (vote.verdict.reason for vote in others if vote and isinstance(vote.verdict, Pick))
-            return _resolved(dispute, party, "\n".join(_joined(reasons)), now)
+            return _resolved(dispute, party, "\n".join(_union(reasons)), now)
     if len(votes) < len(live):
         return dispute
     verdicts = {party: votes[party].verdict for party in live}
@@ -211,7 +217,7 @@ def _for_person(dispute: Dispute, question: str) -> Dispute:
     )
 
 
-def _joined(*groups: Iterable[str]) -> tuple[str, ...]:
+def _union(*groups: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for group in groups for name in group))
 
 
@@ -227,7 +233,7 @@ def _require_mediator(dispute: Dispute, agent: str, verdict: Verdict) -> None:
             f"{quoted(agent)} is not a live party to {dispute.id}, so it has nothing to combine.",
             "Pick a winner, or ask a person.",
         )
-    # The parent of all parties is as impartial as a stranger. The parent or sibling of just one is not.
+    # A mediator must be equally related to all: `a` may decide `a/x` against `a/y`, but not against `b`.
     lineage = list(accumulate(agent.split("/"), "{}/{}".format))
     nearness = {sum(is_within(party, each) for each in lineage) for party in dispute.live}
     if len(nearness) > 1 or any(is_within(agent, party) for party in dispute.live):

@@ -78,7 +78,7 @@ def _node(event: Any, events: Iterator[Any], first_line: int, depth: int) -> Nod
 
 
 def scalar(text: str, *, in_braces: bool = False) -> str:
-    """Bare where every YAML reader takes that for this text."""
+    """Quoted unless every YAML reader would read it as this text: `sum first`, but `"no"` and `"1.0"`."""
     is_plain = (
         _PLAIN.fullmatch(text)
         and text.isprintable()

@@ -71,7 +71,10 @@ class Note(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
 
 
 def title_for(body: str) -> str:
-    """The first sentence, or as many of its clauses or words as fit."""
+    """The first sentence, or as many of its clauses or words as fit. It never ends inside backticks.
+
+    `Round once, after summing the lines. The law says so.`  ->  `Round once, after summing the lines`
+    """
     line = body.strip()[:400].split("\n")[0].lstrip("#>*- \t") or body.strip()[:400]
     sentence = re.match(r"(.{20,}?)(?<!e\.g)(?<!i\.e)\.\s", line)
     whole = " ".join((sentence[1] if sentence else line).split())

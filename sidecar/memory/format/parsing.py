@@ -25,7 +25,7 @@ _ID = re.compile(r"[a-z0-9][a-z0-9_.-]{0,63}")
 _OBJECT = re.compile(r"[0-9a-f]{12,64}")
 _FOLDERS = re.compile(r"(?:/\.?sidecar|/folders/[^/]+)/memories$")
 _SYNONYMS = {"anchor": "anchors", "created_at": "created", "date": "created", "link": "links"}
-_TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _FIELDS = (
     *("format", "id", "type", "title", "status", "scope", "pinned", "author", "agent", "created", "source"),
     *("repository", "anchors", "links", "supersedes", "history", "rationale", "prepared"),
@@ -61,7 +61,7 @@ def is_note_file(path: str) -> bool:
 
 
 def id_for(file_name: str) -> str:
-    """The id of a note that states none."""
+    """The id of a note that states none: the start of `a793bfc2285e-rates.md`, or a hash of `rates.md`."""
     start = re.match(r"[0-9a-f]{12}(?=[-.])", file_name.lower())
     return start[0] if start else short_hash(file_name.lower())
 
@@ -82,7 +82,7 @@ class _Reader:
         self.targets: list[Spot] = []
 
     def note(self, text: str, file_name: str) -> Note | None:
-        top, markdown, last_line = _cut(text)
+        top, markdown, last_line = _split_file(text)
         fields = _fields(top, "The front matter")
         self._check_format(fields.get("format"))
         body, rationale = prose.split(markdown)
@@ -104,7 +104,7 @@ class _Reader:
             rationale=rationale or _text(fields.get("rationale")) or None,
             status=self._choice(fields.get("status"), Status, "status") or "active",
             scope=self._choice(fields.get("scope"), Scope, "scope"),
-            pinned=self._truth(fields.get("pinned")),
+            pinned=self._boolean(fields.get("pinned")),
             author=_actor(fields, "author"),
             created_at=_time(fields["created"]) if "created" in fields else "",
             source=_source(fields["source"]) if "source" in fields else None,
@@ -133,23 +133,26 @@ class _Reader:
         word = _word(_text(node)).replace("canceled", "cancelled")
         if word in get_args(choices):
             return word
-        message = f"{quoted(_text(node), 40)} is no {name}. Use one of: {', '.join(get_args(choices))}."
+        message = (
+            f"{quoted(_text(node), 40)} is not a valid {name}. Use one of: {', '.join(get_args(choices))}."
+        )
         self.problems.append(Problem(node.line, message))
         return None
 
-    def _truth(self, node: Node | None) -> bool:
-        if node and _word(_text(node)) not in _TRUTH:
+    def _boolean(self, node: Node | None) -> bool:
+        if node and _word(_text(node)) not in _BOOLEANS:
             self.problems.append(Problem(node.line, "`pinned` is `true` or `false`."))
-        return _TRUTH.get(_word(_text(node)), False)
+        return _BOOLEANS.get(_word(_text(node)), False)
 
     def _extra(self, top: Node, fields: dict[str, Node]) -> dict[str, Any] | None:
+        """Unknown fields are kept, as `team: billing` is, unless they look like a typo: `anchros`."""
         extra = {}
         for key, node in top.value.items() if isinstance(top.value, dict) else ():
             if _field_name(key) not in _FIELDS:
                 near = get_close_matches(_word(key)[:40], _FIELDS, n=1, cutoff=0.8)
                 if near and near[0] not in fields:
                     self.problems.append(
-                        Problem(node.line, f"`{key}` is no field. Did you mean `{near[0]}`?")
+                        Problem(node.line, f"`{key}` is not a known field. Did you mean `{near[0]}`?")
                     )
                 extra[key] = node.plain()
         return extra or None
@@ -178,7 +181,7 @@ class _Reader:
         return Link(self._choice(kind, EdgeType, "type of link") or "related", _id(target), agent)
 
 
-def _cut(text: str) -> tuple[Node, str, int]:
+def _split_file(text: str) -> tuple[Node, str, int]:
     """The front matter, the Markdown, and the line of the `---` between them."""
     if line := prose.merge_marker_line(text):
         raise Malformed(line, "The file has an unresolved merge conflict.")
@@ -230,7 +233,9 @@ def _text(node: Node | None) -> str:
 def _id(node: Node) -> str:
     text = _text(node).strip().lower()
     if not _ID.fullmatch(text):
-        raise Malformed(node.line, f"{quoted(text, 40)} is no id: use up to 64 letters, digits and dashes.")
+        raise Malformed(
+            node.line, f"{quoted(text, 40)} is not a valid id: use up to 64 letters, digits and dashes."
+        )
     return text
 
 

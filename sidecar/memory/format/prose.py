@@ -18,7 +18,7 @@ def join(body: str, rationale: str) -> str:
 
 
 def shown(text: str) -> str:
-    """Text as a file can hold it, so that `split` gives it back and git takes it for no conflict."""
+    """Text as a file can hold it: a line such as `## Rationale` or `<<<<<<<` gets a backslash before it."""
     text = _trimmed(_CONTROLS.sub("\ufffd", text.replace("\r\n", "\n").replace("\r", "\n")))
     return _MERGE_MARKER.sub(r"\\\g<0>", _RATIONALE.sub(r"\\\g<0>", text))
 

@@ -32,7 +32,9 @@ def is_downloaded(folder: Path) -> bool:
 
 def download(folder: Path) -> None:
     if not has_libraries():
-        raise SidecarError("UNAVAILABLE", "Search by meaning needs more libraries.", INSTALL_HINT)
+        raise SidecarError(
+            "UNAVAILABLE", "Search by meaning needs libraries that are not installed.", INSTALL_HINT
+        )
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download
 

@@ -1,4 +1,4 @@
-"""Text to the terms that it is found by."""
+"""Splits text into the stemmed terms that keyword search indexes."""
 
 import re
 import unicodedata
@@ -11,7 +11,7 @@ _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _UNSPACED = re.compile("([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _LONGEST_WORD = 100
-_COMMON = frozenset(
+_STOP_WORDS = frozenset(
     WORD.findall(
         "a an and are as at be by can do does for from has have how i if in is it its of on or so that the "
         "their there this to was we were what when where which who why will with you"
@@ -54,6 +54,6 @@ def terms_of(text: str) -> list[str]:
 
 
 def telling_words(query: str) -> list[str]:
-    """Without words such as `the`, unless it has no others."""
+    """Without stop words, unless that leaves none: `why is the cache cold` gives `cache` and `cold`."""
     words = list(dict.fromkeys(words_of(query)))
-    return [word for word in words if word.lower() not in _COMMON] or words
+    return [word for word in words if word.lower() not in _STOP_WORDS] or words
