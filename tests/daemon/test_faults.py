@@ -13,7 +13,7 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from sidecar.repo.disk.scanner import watcher
+from sidecar.repo.disk import watcher
 from tests.daemon.helpers import FILES, pid
 from tests.history.helpers import Reader
 from tests.support.sandbox import SIDECAR
