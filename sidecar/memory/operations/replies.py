@@ -11,7 +11,7 @@ from sidecar.api.times import format_time
 from sidecar.history.store.rows import UNCOMMITTED_ID
 from sidecar.memory.anchors.code_versions import files_in
 from sidecar.memory.anchors.locate import Location
-from sidecar.memory.format.note import Note, shorten
+from sidecar.memory.format.note import Note
 from sidecar.memory.freshness.rules import (
     worst,
 )
@@ -21,6 +21,7 @@ from sidecar.memory.store.note_set import LoadedNote
 from sidecar.repo.compare import compare
 from sidecar.repo.diffs import as_change, text_diff
 from sidecar.syntax.ids import is_folder, path_of
+from sidecar.text.wording import shorten
 
 M = TypeVar("M", bound=Memory)
 

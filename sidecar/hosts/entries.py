@@ -16,11 +16,12 @@ from sidecar.hosts import jsonc
 
 _NAME = "sidecar"
 _KINDS: dict[type, str] = {dict: "an object", list: "a list", str: "text"}
+# `sidecar hook`, `/opt/bin/sidecar hook 2>>log` and `X=1 sidecar hook`, but not `mysidecar hook`.
 _OUR_HOOK = re.compile(r"(?:^|[\s/\\'\"])sidecar(?:\.exe)?['\"]? hook\s*(?:$|[|&;>\d])")
 
 
 @dataclass
-class Part:
+class Entry:
     """Methods raise ValueError for text that the host could not read either."""
 
     title: ClassVar[str]
@@ -50,7 +51,7 @@ def can_run(program: str) -> bool:
     return "$" in program or shutil.which(os.path.expanduser(program)) is not None
 
 
-class Skill(Part):
+class Skill(Entry):
     title = "skill"
 
     def added(self, text: str, program: str) -> str:
@@ -60,7 +61,7 @@ class Skill(Part):
         return ""
 
 
-class JsonServer(Part):
+class JsonServer(Entry):
     title = "MCP server"
 
     @property
@@ -88,7 +89,7 @@ class JsonServer(Part):
         return _unless_empty(document)
 
 
-class TomlServer(Part):
+class TomlServer(Entry):
     title = "MCP server"
 
     def programs(self, text: str) -> list[str]:
@@ -121,7 +122,7 @@ class TomlServer(Part):
         return rest and rest + "\n"
 
 
-class Hooks(Part):
+class Hooks(Entry):
     title = "hooks"
 
     def programs(self, text: str) -> list[str]:
