@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sidecar.api.errors import SidecarError, invalid, not_found, quoted
 from sidecar.repo.discovery import native_path
@@ -37,11 +38,18 @@ class Target(Struct, frozen=True):
         own = SymbolId.parse(symbol)
         if own.is_folder:
             return cls("folder", "" if symbol == ROOT_FOLDER else symbol[:-1], exists=exists)
-        outline = code.outline(own.path) if code and own.key else None
+        target = cls("symbol" if own.key else "file", own.path, own.key, exists)
+        return target.as_in(code) if code else target
+
+    def as_in(self, code: Snapshot) -> "Target":
+        """With the lookalikes that another version of its file has."""
+        outline, own = code.outline(self.path) if self.key else None, SymbolId(self.path, self.key)
         symbols = outline.symbols if outline else {}
-        longer = (SymbolId(own.path, key) for key in symbols if key.startswith(f"{own.key}."))
-        lookalikes = tuple(str(each) for each in longer if own not in each.parents(symbols))
-        return cls("symbol" if own.key else "file", own.path, own.key, exists, lookalikes)
+        longer = (SymbolId(self.path, key) for key in symbols if key.startswith(f"{self.key}."))
+        return self.besides(str(each) for each in longer if own not in each.parents(symbols))
+
+    def besides(self, lookalikes: Iterable[str]) -> "Target":
+        return replace(self, lookalikes=tuple(sorted({*self.lookalikes, *lookalikes})))
 
     @property
     def id(self) -> str:

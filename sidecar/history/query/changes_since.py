@@ -31,7 +31,11 @@ def inside(column: str, target: Target) -> tuple[str, list[str]]:
 def past_target(store: EpisodeStore, resolver: Resolver, raw: str) -> Target:
     """History also knows symbols that have gone."""
     if target := resolver.find(raw, missing_ok=True):
-        return target
+        sql = "SELECT DISTINCT symbol, name FROM changes WHERE kind = 'section' AND starts_with(symbol, ?)"
+        below = store.database.rows(sql, target.prefix) if target.key else []
+        return target.besides(
+            symbol for symbol, name in below if name not in symbol.removeprefix(target.prefix)
+        )
     rows = store.database.rows(
         f"SELECT DISTINCT symbol FROM changes WHERE kinds = {REMOVED} AND contains(symbol, '::') "
         "AND (suffix(symbol, ?) OR suffix(symbol, ?)) ORDER BY symbol LIMIT 20",

@@ -40,7 +40,7 @@ def diff_symbols(call: Call, params: api.DiffSymbolsParams) -> api.SymbolDiff:
     after = call.code if params.head is None else worktree.code_at(worktree.git.commit(params.head))
     pairs = [pair for pair in compare(before, after) if pair.changes]
     if params.target is not None:
-        target = call.resolver(after).target(params.target, missing_ok=True)
+        target = call.resolver(after).target(params.target, missing_ok=True).as_in(before)
         pairs = [
             pair for pair in pairs if any(side and target.holds(side.id) for side in (pair.old, pair.new))
         ]

@@ -10,11 +10,11 @@ from sidecar.api.history import Change, ChangeKind
 from sidecar.repo.diffs import as_change
 from sidecar.repo.git.commands import FileChange
 from sidecar.syntax.model import Pair
+from sidecar.text.wording import listed
 
 UNCOMMITTED_ID = "uncommitted"
 UNCOMMITTED_NUMBER = 0
 PREVIEW_NODES = 20
-_NAMES_IN_SUMMARY = 3
 BULK_FILES = 50
 """An episode that changes more files than this is a sweep. It says nothing of any one of them."""
 
@@ -131,5 +131,4 @@ def summarise(pairs: list[Pair]) -> str:
         ("renamed",): "Renamed",
     }
     verb = verbs.get(kinds.pop(), "Changed") if len(kinds) == 1 else "Changed"
-    more = f" and {len(names) - _NAMES_IN_SUMMARY:,} more" if len(names) > _NAMES_IN_SUMMARY else ""
-    return f"{verb} {', '.join(names[:_NAMES_IN_SUMMARY])}{more}"
+    return f"{verb} {listed(names)}"

@@ -91,8 +91,8 @@ class Locator:
                 if base or matches(version, found.anchored):
                     return follow(worktree, symbol, commit)
                 holders.append(commit)
-        for commit in (*holders[:1], base if commits else None, self._base):
-            if commit and code_versions.in_commit(commit, symbol):
+        for commit in filter(None, (*holders[:1], base if commits else None, self._base)):
+            if code_versions.in_commit(commit, symbol):
                 return follow(worktree, symbol, commit)
         return None
 
