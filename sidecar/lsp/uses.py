@@ -13,6 +13,7 @@ from sidecar.lsp.document import Document, reader
 from sidecar.lsp.placed_notes import PlacedNote
 from sidecar.lsp.project import Project
 from sidecar.repo.git.head import file_signature
+from sidecar.syntax.language.settings import language_of
 from sidecar.syntax.model import WORD, Reference, Uses
 from sidecar.syntax.references.resolution import Candidate, names_meant, resolve
 
@@ -58,10 +59,9 @@ def _may_be_noted(project: Project, document: Document, word: str) -> bool:
     """Finding a file's uses is slow beside a hover, and most words have no note."""
     if project.notes.files_defining(word) or any(word in mark.symbol.name for mark in document.marks):
         return True
-    text = document.buffer.text
-    return (
-        f" as {word}" in text or f"using {word} =" in text or re.search(rf": {word} ?[,}}]", text) is not None
-    )
+    language = language_of(document.path)
+    aliases = language.imports.aliases if language else ()
+    return any(re.search(alias.replace("NAME", word), document.buffer.text) for alias in aliases)
 
 
 def _last_word(name: str) -> str:

@@ -15,6 +15,9 @@ FINGERPRINT_VERSION = 1
 FILE_KEY = ""
 """The key of a file's own node, which holds everything outside its symbols."""
 
+OWN_OBJECT = "self"
+"""The qualifier of a use whose receiver is the method's own, whatever the code calls that."""
+
 WORD = re.compile(r"\w+")
 
 
@@ -144,7 +147,7 @@ class Uses(Struct, frozen=True):
 
 
 class Parser(Protocol):
-    """`text` is normalised (see `text.py`); `path` picks the language."""
+    """`text` is normalised (see `text/encoding.py`); `path` picks the language."""
 
     def outline(self, path: str, text: str) -> Outline: ...
 

@@ -81,10 +81,13 @@ class Reader:
             file = self._outliners[language.name].read(parsed.tree.root_node, parsed.source)
             return symbols_of(file, _file_name(path), _line_count(source))
 
+        # Only a tree without errors is the same however it was reached.
+        earlier = None if earlier is None or earlier.has_error else earlier
         parsed = trees.parse(grammar, source, earlier)
         if language.sections:
+            parsed = trees.parse(grammar, source) if earlier and parsed.has_error else parsed
             return _Reading(text, with_open_fences(Outline(language.name, symbols(parsed)), text), parsed)
-        if parsed.tree.root_node.has_error:
+        if parsed.has_error:
             parsed, outline = error_recovery.recover(parsed, earlier, symbols)
             return _Reading(text, outline, parsed)
         return _Reading(text, error_recovery.without_errors(parsed, symbols(parsed)), parsed)

@@ -77,15 +77,17 @@ def test_typing_a_definition_leaves_the_next_one_alone(path, source, typed):
         assert disturbed(path, before, after) <= {"", "A"}, typed[:length]
 
 
-def test_a_half_typed_line_is_set_aside_at_the_first_try(monkeypatch):
+def test_a_half_typed_line_costs_no_parse_of_the_whole_file(monkeypatch):
     functions = [f'def f{n}(a):\n    """Doc.\n\n    More.\n    """\n    return a + {n}\n' for n in range(50)]
-    source, reader, tries = "\n".join(functions), Reader(), []
+    source, reader, sizes = "\n".join(functions), Reader(), []
     reader.outline("a.py", source)
+    reader.outline("a.py", source.replace("a + 20", "a + g("))
     monkeypatch.setattr(
-        error_recovery, "parse_without", lambda *given: tries.append(1) or trees.parse_without(*given)
+        error_recovery, "parse", lambda grammar, text: sizes.append(len(text)) or trees.parse(grammar, text)
     )
     typed = reader.outline("a.py", source.replace("a + 20", 'a + g({"b": [1], "c": ('))
-    assert (typed.broken, len(tries)) == (((146, 146),), 1)
+    assert typed.broken == ((146, 146),)
+    assert max(sizes) < 2 * len(functions[20])
 
 
 def test_an_error_in_an_anonymous_class_is_its_function_s_too():

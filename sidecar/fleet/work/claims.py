@@ -9,6 +9,7 @@ from sidecar.fleet.work.model import Claim
 from sidecar.repo.cache import Cache
 from sidecar.repo.snapshot import Snapshot, compare
 from sidecar.syntax.ids import SymbolId, path_of
+from sidecar.syntax.language.settings import Imports, language_of
 from sidecar.syntax.model import FILE_KEY, WORD, ChangeKind, Import, Pair, Statement
 from sidecar.syntax.references.resolution import Candidate
 
@@ -170,8 +171,8 @@ def keyed(claims: Iterable[Claim]) -> dict[str, Claim]:
 
 def _besides_imports(code: Snapshot, path: str, imports: set[Import]) -> list[str]:
     """The digests of a file's own statements, less its imports."""
-    text, outline = code.text(path), code.outline(path)
-    if text is None or outline is None:
+    text, outline, language = code.text(path), code.outline(path), language_of(path)
+    if text is None or outline is None or language is None:
         return []
     members = [symbol for symbol in outline.symbols.values() if symbol.parent == FILE_KEY]
     taken = {line for symbol in members for line in range(symbol.start_line, symbol.end_line + 1)}
@@ -180,23 +181,17 @@ def _besides_imports(code: Snapshot, path: str, imports: set[Import]) -> list[st
         return []
     imported = {word for each in imports for word in WORD.findall(f"{each.module} {each.name} {each.alias}")}
     statements = code.parser.statements(path, text, own[0], own[-1])
-    return [each.digest for each in statements if each.line not in taken and not _is_import(each, imported)]
+    return [
+        each.digest
+        for each in statements
+        if each.line not in taken and not _is_import(each, imported, language.imports)
+    ]
 
 
-_IMPORTING = frozenset({"import", "from", "use", "using", "include", "require", "require_relative", "source"})
-_AROUND_IMPORTS = _IMPORTING | {
-    "as",
-    "static",
-    "type",
-    "pub",
-    "self",
-    "export",
-    "global",
-    "function",
-    "const",
-}
-
-
-def _is_import(statement: Statement, imported: set[str]) -> bool:
+def _is_import(statement: Statement, imported: set[str], written: Imports) -> bool:
     words = set(WORD.findall(" ".join(statement.words)))
-    return not words.isdisjoint(_IMPORTING) and words - _AROUND_IMPORTS <= imported
+    return not words.isdisjoint(written.keywords) and words <= {
+        *imported,
+        *written.keywords,
+        *written.modifiers,
+    }

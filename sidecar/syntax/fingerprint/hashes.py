@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from hashlib import blake2b
 from zlib import crc32
 
+from sidecar.syntax.language.settings import Language
 from sidecar.syntax.model import Fingerprint
 
 # Marks in a list of tokens, spelt with bytes that UTF-8 never uses.
@@ -13,7 +14,6 @@ OPEN, CLOSE, END, OWN_NAME = b"\xf8", b"\xf9", b"\xfa", b"\xfb"
 TEXT = b"\xfc"
 """Starts the value of a string."""
 
-_OPENING_MARKS = re.compile(rb"""\n[ \t]*+(?:/[/*]+!?|\*+|#+|[rRuU]?["']+)""")
 _MOST_REMEMBERED_TOKENS = 50_000
 
 
@@ -24,12 +24,14 @@ def digest(tokens: Iterable[bytes]) -> str:
 NOTHING = digest(())
 
 
-def doc_digest(comments: list[bytes]) -> str:
+def doc_digest(comments: list[bytes], language: Language) -> str:
     """Ignores how comments are marked and wrapped."""
     if not comments:
         return NOTHING
-    text = b"\n".join([each.rstrip(b"*/\"' \t\n") for each in comments])
-    return digest(_OPENING_MARKS.sub(b" ", b"\n" + text).split())
+    ends = language.comment_ends.encode() + b" \t\n"
+    text = b"\n".join([each.rstrip(ends) for each in comments])
+    marks = rb"\n[ \t]*+(?:%b)" % "|".join(language.comment_marks).encode()
+    return digest(re.sub(marks, b" ", b"\n" + text).split())
 
 
 class _Letters(dict[bytes, str]):

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 import tree_sitter
 from tree_sitter import Query, QueryCursor
 
-from sidecar.syntax.language.settings import Kinds, Language, languages
+from sidecar.syntax.language.settings import Kinds, Language, LineStarts, languages
 
 # What the token walk does at a node. Plain numbers, because that loop is the hottest in the program.
 IGNORE, COMMENT, CLOSER, GROUP, UNWRAP, STRING, NUMBER, ATOM, PROSE, BLOCK = range(1, 11)
@@ -16,6 +16,28 @@ INDENTED, TUPLE, UNORDERED, ANONYMOUS, KEEP, BARE, HOLE, INLINE, LEXED, LISTING 
 
 _DEEPEST_MATCH = 300
 """A query's time grows with the square of the tree's depth."""
+
+
+class LinePatterns:
+    """A language's `[lines]`, together with the punctuation that languages share."""
+
+    def __init__(self, starts: LineStarts) -> None:
+        closing, leading = _any_of(starts.closing), _any_of(starts.leading)
+        continuing = rb"[{})\]]|\w+:\s*$|%b|%b" % (closing, _any_of(starts.continuing))
+        self.closes = re.compile(rb"\s*+(?:[})\]]|%b)" % closing)
+        self.continues = re.compile(rb"\s*+(?:%b)" % continuing)
+        self.wraps = re.compile(rb"\s*+(?:/\*+\s*$|%b)" % _any_of(starts.wrapping))
+        self.leads = re.compile(rb"\s*+(?!%b)(?:[@*\[#]|/[/*]|%b)" % (_any_of(starts.directives), leading))
+        self.top_level_gap = re.compile(rb"\n\n(?=\S)(?!%b)" % continuing)
+        # A word in capitals is a macro, which needs no semicolon.
+        self.unfinished = re.compile(
+            rb"(?![A-Z_][A-Z_0-9]+\b|%b)\w[^\n{;/]*+(?<![,(])\n(?:[ \t]*\n)+([ \t]*)" % leading
+        )
+
+
+def _any_of(patterns: tuple[str, ...]) -> bytes:
+    """Matches one of them, but not the mere start of a longer word."""
+    return rb"(?:%b)(?!(?<=\w)\w)" % ("|".join(patterns).encode() or b"(?!)")
 
 
 class Grammar:
@@ -50,6 +72,7 @@ class Grammar:
         self.patches = [(re.compile(each.pattern.encode()), each.fill.encode()) for each in language.patches]
         self.disguises = [re.compile(pattern.encode(), re.M) for pattern in language.macros]
         self.actions = self._actions()
+        self.lines = LinePatterns(language.lines)
 
     def kinds(self, patterns: Kinds) -> frozenset[int]:
         found: list[int] = []

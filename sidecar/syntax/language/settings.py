@@ -73,6 +73,32 @@ class Patch(Struct, frozen=True, forbid_unknown_fields=True):
     fill: str
 
 
+class LineStarts(Struct, frozen=True, forbid_unknown_fields=True):
+    """How lines start, for reading code that does not parse. Each entry is a word or a regular expression."""
+
+    closing: tuple[str, ...] = ()
+    """Words that end a block as a brace does: `end`, `fi`. They are no part of a statement's header."""
+    continuing: tuple[str, ...] = ()
+    """They carry on the statement above at its own indentation: `else`, `catch`."""
+    leading: tuple[str, ...] = ()
+    """They belong to the definition below, as comments and attributes do: `template`."""
+    directives: tuple[str, ...] = ()
+    """They look like a comment or an attribute, but stand alone: `#include`."""
+    wrapping: tuple[str, ...] = ()
+    """They open or close something whose contents are not indented: `namespace a {`, `#endif`."""
+
+
+class Imports(Struct, frozen=True, forbid_unknown_fields=True):
+    """How an import is written."""
+
+    keywords: tuple[str, ...] = ()
+    """Every import holds one of these."""
+    modifiers: tuple[str, ...] = ()
+    """The other words that it may hold, besides what it imports."""
+    aliases: tuple[str, ...] = ()
+    """Regular expressions that find where an import gives something the name `NAME`."""
+
+
 class Modules(Struct, frozen=True, forbid_unknown_fields=True):
     """How an import names a file."""
 
@@ -85,6 +111,14 @@ class Modules(Struct, frozen=True, forbid_unknown_fields=True):
     """Leading parts of a module's name that count from the present module, and how far up."""
     roots: tuple[str, ...] = ()
     """Leading parts of a module's name that stand for the project's root."""
+    source_folder: str | None = None
+    """The folder that `roots` stand for, where a file lies under one of this name."""
+    standard: tuple[str, ...] = ()
+    """Leading parts of the names of the standard library's modules."""
+    mapped: tuple[str, ...] = ()
+    """Prefixes of module names that a build tool may map to any folder."""
+    default_export: str | None = None
+    """The name under which an import takes a module's default export."""
     package: Literal["file", "folder", "namespace", "global"] = "file"
     """How far a top-level name is seen without an import."""
 
@@ -96,6 +130,10 @@ class Language(Struct, frozen=True, forbid_unknown_fields=True):
     extensions: tuple[str, ...]
     filenames: tuple[str, ...] = ()
     function: str = "language"
+    comment_marks: tuple[str, ...] = ()
+    """Regular expressions for what opens a line of a comment, and is no part of its text."""
+    comment_ends: str = ""
+    """The characters that close a comment."""
     inherits: tuple[str, ...] = ()
     """Other folders, whose settings are the defaults here and whose queries follow this one's."""
     sections: bool = False
@@ -115,6 +153,8 @@ class Language(Struct, frozen=True, forbid_unknown_fields=True):
     nodes: Nodes = Nodes()
     strings: Strings = Strings()
     patches: tuple[Patch, ...] = ()
+    lines: LineStarts = LineStarts()
+    imports: Imports = Imports()
     modules: Modules = msgspec.field(default_factory=Modules)
 
     def query(self, name: str) -> str:
@@ -134,7 +174,7 @@ def languages() -> dict[str, Language]:
     found = {}
     for name in _tables():
         if not name.startswith("_"):
-            settings: dict[str, Any] = {"name": name}
+            settings: dict[str, Any] = {"name": name, **_tables()["_default"]}
             for each in reversed(_lineage(name)):
                 settings |= _tables()[each]
             found[name] = msgspec.convert(settings, Language)

@@ -24,7 +24,7 @@ from sidecar.syntax.model import Fingerprint
 from sidecar.syntax.outline.attachments import last_row, units
 from sidecar.syntax.outline.definitions import Definition, DefinitionFinder, names, parameter_types, role_of
 from sidecar.syntax.outline.keys import Entry
-from sidecar.syntax.parse.indentation import starts_loosely
+from sidecar.syntax.parse.indentation import starts_unfinished
 
 _DEEPEST_CONTAINER = 40  # past it, a container is one symbol with all that it holds
 _FARTHEST_REMEMBERED_COLUMN = 200
@@ -81,7 +81,8 @@ class Outliner:
             self._older, self._memo, self._memo_bytes = self._memo, {}, 0
         self._source = source
         held = self._contents([root] if root.is_error else root.children, 0, "module", 0)
-        fingerprint = Fingerprint(NOTHING, digest(held.code), doc_digest(held.comments), digest(held.layout))
+        doc = doc_digest(held.comments, self._grammar.language)
+        fingerprint = Fingerprint(NOTHING, digest(held.code), doc, digest(held.layout))
         tokens, members = "".join(held.tokens), tuple(held.entries)
         return Entry("", "", "file", 0, 0, 0, fingerprint, tokens, members, True, held.broken)
 
@@ -91,11 +92,9 @@ class Outliner:
         run = 0
         for unit, node in units(nodes, source, self._grammar):
             row, column = unit[0].start_point
-            raw = (
-                source[unit[0].start_byte - column : unit[-1].end_byte]
-                if column < _FARTHEST_REMEMBERED_COLUMN
-                else b""
-            )
+            # The tree of code with an error depends on the text around it, so its own text is no key.
+            is_cacheable = column < _FARTHEST_REMEMBERED_COLUMN and not (node.has_error or unit[0].has_error)
+            raw = source[unit[0].start_byte - column : unit[-1].end_byte] if is_cacheable else b""
             key = (raw, node.kind_id, node.descendant_count, place)
             piece = memo.get(key)
             if piece is None:
@@ -243,7 +242,7 @@ class Outliner:
             entries = self._anonymous(tokens.anonymous, first, last, depth) if tokens.anonymous else []
             broken = self._is_broken(node)
         if definition.name is not None and not broken:
-            broken = starts_loosely(source, node.start_byte, node.start_point[1], definition.name.start_byte)
+            broken = starts_unfinished(source, node, definition.name, self._grammar.lines)
         name_row, column = self._position(definition.name or node, name)
         return row - origin, Entry(
             name,
@@ -255,7 +254,7 @@ class Outliner:
             Fingerprint(
                 digest([_FORMS.get(definition.kind, b""), *signature]),
                 digest(body),
-                doc_digest(docs),
+                doc_digest(docs, self._grammar.language),
                 digest(layout),
             ),
             similar,

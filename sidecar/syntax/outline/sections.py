@@ -90,7 +90,8 @@ class SectionOutliner:
                 rules |= layout_rules(self._grammar, block)
             tokens = tokenise(section.blocks, source, self._grammar, rules)
             comments = [source[each.start_byte : each.end_byte] for each in tokens.comments]
-            fingerprint = Fingerprint(NOTHING, digest(tokens.code), doc_digest(comments), digest([text]))
+            doc = doc_digest(comments, self._grammar.language)
+            fingerprint = Fingerprint(NOTHING, digest(tokens.code), doc, digest([text]))
             self._memo[text] = fingerprint, letters(tokens.code)
             self._memo_bytes += len(text) + 200
         return self._memo[text]

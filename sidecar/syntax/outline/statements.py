@@ -126,7 +126,7 @@ def _own_rows(node: Node, inner: list[Node], grammar: Grammar) -> Iterator[_Rows
         elif (
             stretch
             or each.is_named
-            or (each.type.isalpha() and each.type not in ("end", "fi", "done", "esac"))
+            or (each.type.isalpha() and each.type not in grammar.language.lines.closing)
         ):
             stretch = (stretch[0] if stretch else each.start_point[0], _rows(each)[1])
     if stretch:

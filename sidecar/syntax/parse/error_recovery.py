@@ -7,16 +7,18 @@ absence lets the rest parse, outline the file without them, and mark the symbol 
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice, pairwise
+from functools import cache, partial
+from itertools import groupby, islice, pairwise
 
 from msgspec.structs import replace
 from tree_sitter import Node
 
 from sidecar.syntax.fingerprint.hashes import digest
 from sidecar.syntax.fingerprint.literals import is_whole, lexemes
+from sidecar.syntax.language.grammar import Grammar
 from sidecar.syntax.model import FILE_KEY, WORD, Outline, Symbol
 from sidecar.syntax.parse.indentation import Lines, RowRange, is_balanced, is_closed
-from sidecar.syntax.parse.trees import ParsedSource, Refused, edited_row, parse_without
+from sidecar.syntax.parse.trees import ParsedSource, Refused, parse, parse_without
 from sidecar.text.encoding import lines_between
 
 _MOST_PARSES = 24
@@ -28,6 +30,9 @@ _NEIGHBOURS = 150
 _MOST_EXAMINED = 600
 _CPU_SECONDS = 1.0
 """Half-typed code needs a fraction of it. A file in another language would take all the parses."""
+_MOST_CACHED_PARTS = 20_000
+
+_parses_alone: dict[tuple[Grammar, int, int], bool] = {}
 
 SymbolsOf = Callable[[ParsedSource], dict[str, Symbol]]
 
@@ -45,14 +50,26 @@ class _Trouble:
 def recover(
     parsed: ParsedSource, earlier: ParsedSource | None, symbols_of: SymbolsOf
 ) -> tuple[ParsedSource, Outline]:
-    """The best tree to be had for source with errors, and its outline."""
-    lines = Lines(parsed.source)
-    at_edit = _set_edit_aside(parsed, earlier, lines)
-    best, trouble, hidden = at_edit or _set_aside(parsed, earlier, lines)
+    """The best tree to be had for source with errors, and its outline.
+
+    `parsed` was made from `earlier`, if that is given. They save time, and never change the result.
+    """
+    grammar, source = parsed.grammar, parsed.source
+    lines = Lines(source, grammar.lines)
+
+    @cache
+    def from_scratch() -> ParsedSource:
+        return parse(grammar, source) if earlier else parsed
+
+    best, trouble, hidden, (offset, searched) = _search_one_part(parsed, earlier) or (
+        *_search(from_scratch(), lines),
+        (0, lines),
+    )
     symbols = symbols_of(best)
     # A definition in syntax newer than the grammar is whole, and better tracked roughly than not at all.
     whole = [rows for rows in hidden if is_closed(lines.text(rows))]
-    kept = _inside(symbols_of(parsed), whole, symbols) if whole else []
+    may_define = any(searched is lines or _owner(symbols, rows, lines).container for rows in whole)
+    kept = _inside(symbols_of(from_scratch()), whole, symbols) if may_define else []
     if kept:
         ordered = sorted((*symbols.values(), *kept), key=lambda each: (bool(each.key), each.start_line))
         symbols = {symbol.key: symbol for symbol in ordered}
@@ -66,26 +83,20 @@ def recover(
             while owner.parent and not (owner := symbols[owner.parent]).container:
                 symbols[owner.key] = _damaged(owner, rows, lines.text(rows))
     for above, symbol in pairwise(list(symbols.values())):
+        # A broken symbol on the same line may have taken this one's first words.
         if above.broken and not above.container and above.line == above.end_line == symbol.start_line:
-            symbols[symbol.key] = replace(
-                symbol, broken=True
-            )  # the broken one may have taken its first words
+            symbols[symbol.key] = replace(symbol, broken=True)
     doubtful = hidden + trouble.errors
     if trouble.suspects:
         doubtful.append((min(trouble.suspects), len(lines.lines) - 1))
-    if parsed.grammar.language.macros and not at_edit and not is_whole(parsed.source):
-        doubtful.append(
-            (0, len(lines.lines) - 1)
-        )  # errors pass for macros, so their cause may have been missed
-    for symbol in () if at_edit else symbols.values():
-        rows = symbol.line - 1, symbol.end_line - 1
-        if (
-            not symbol.container
-            and rows[1] - rows[0] > 1
-            and (hidden or trouble.suspects)
-            and lines.is_interrupted(*rows)
-        ):
-            doubtful.append(rows)  # it may have swallowed its neighbours
+    # Errors pass for macros, so the cause of an open bracket may have been missed.
+    if grammar.language.macros and not is_whole(source):
+        doubtful.append((0, len(lines.lines) - 1))
+    for symbol in symbols.values() if hidden or trouble.suspects else ():
+        first, last = symbol.line - 1 - offset, symbol.end_line - 1 - offset
+        is_long = not symbol.container and 0 <= first < last - 1 < len(searched.lines)
+        if is_long and searched.is_interrupted(first, last):  # it may have swallowed its neighbours
+            doubtful.append((first + offset, last + offset))
     text = b"\n".join(map(lines.text, doubtful)).decode("utf-8", "replace")
     ranges = tuple(sorted((first + 1, last + 1) for first, last in hidden + trouble.errors))
     return best, Outline(parsed.grammar.language.name, symbols, ranges, unread=frozenset(WORD.findall(text)))
@@ -98,24 +109,49 @@ def without_errors(parsed: ParsedSource, symbols: dict[str, Symbol]) -> Outline:
     return Outline(parsed.grammar.language.name, symbols, loose, unread=frozenset(WORD.findall(text)))
 
 
-def _set_edit_aside(
-    parsed: ParsedSource, earlier: ParsedSource | None, lines: Lines
-) -> tuple[ParsedSource, _Trouble, list[RowRange]] | None:
-    """While a person types, the cause is the edit. Each wrong guess at it can cost several whole parses."""
-    row = edited_row(earlier.source, parsed.source) if earlier else None
-    if row is None or lines.is_blank(row) or lines.closes(row) or lines.is_frame(row):
+def _search_one_part(
+    parsed: ParsedSource, earlier: ParsedSource | None
+) -> tuple[ParsedSource, _Trouble, list[RowRange], tuple[int, Lines]] | None:
+    """Where one top-level part alone fails to parse, searches only that. Gives its first row and lines too.
+
+    The other parts are the same from one keystroke to the next, so this spares a parse of the whole file.
+    """
+    grammar = parsed.grammar
+    if grammar.language.macros:  # there, valid code has errors too
         return None
-    rows = lines.with_lead(lines.block(row))
+    failing, row = [], 0
     try:
-        attempt = parse_without(parsed, *rows, earlier or parsed)
+        parts = grammar.lines.top_level_gap.split(parsed.source)
+        for is_valid, neighbours in groupby(parts, partial(_parses, grammar)):
+            # A blank line in a string or a comment cuts it into parts that parse only together.
+            text = b"\n\n".join(neighbours)
+            if not (is_valid or _parses(grammar, text)):
+                failing.append((row, text + b"\n"))
+            row += text.count(b"\n") + 2
+        if len(failing) != 1 or len(parts) == 1:
+            return None
+        [(row, text)] = failing
+        lines = Lines(text, grammar.lines)
+        _, trouble, hidden = _search(parse(grammar, text), lines)
+        hidden = [(row + first, row + last) for first, last in hidden]
+        rest = parsed if trouble.errors else parse_without(parsed, hidden, earlier or parsed)
     except Refused:
         return None
-    return None if attempt.tree.root_node.has_error else (attempt, _Trouble(), [rows])
+    return None if rest.has_error else (rest, trouble, hidden, (row, lines))
 
 
-def _set_aside(
-    parsed: ParsedSource, earlier: ParsedSource | None, lines: Lines
-) -> tuple[ParsedSource, _Trouble, list[RowRange]]:
+def _parses(grammar: Grammar, part: bytes) -> bool:
+    key = grammar, len(part), hash(part)
+    known = _parses_alone.get(key)
+    if known is None:
+        if len(_parses_alone) > _MOST_CACHED_PARTS:
+            _parses_alone.clear()
+        known = _parses_alone[key] = not parse(grammar, part + b"\n").has_error
+    return known
+
+
+def _search(parsed: ParsedSource, lines: Lines) -> tuple[ParsedSource, _Trouble, list[RowRange]]:
+    """Leaves out the block that lessens the errors most, again and again until none are left."""
     hidden: list[RowRange] = []
     trouble = _examine(parsed, lines)
     budget = min(_MOST_PARSES, max(2, _MOST_PARSED_BYTES // (len(parsed.source) + 1)))
@@ -129,10 +165,10 @@ def _set_aside(
                 break
             budget -= 1
             try:
-                attempt = parse_without(parsed, *rows, earlier or parsed)
+                attempt = parse_without(parsed, [rows], parsed)
             except Refused:
                 return parsed, trouble, hidden
-            rest = Lines(attempt.source)
+            rest = Lines(attempt.source, parsed.grammar.lines)
             left = _examine(attempt, rest)
             if left.size < (found[1] if found else trouble).size:
                 found = attempt, left, rows, rest
@@ -141,7 +177,6 @@ def _set_aside(
         if found is None:
             break
         parsed, trouble, rows, lines = found
-        earlier = parsed
         hidden.append(rows)
     return parsed, trouble, hidden
 
@@ -169,7 +204,7 @@ def _candidates(suspects: list[int], lines: Lines) -> list[RowRange]:
         edge = not size and (lines.closes(rows[0]) or (text.endswith(b"{") and not lines.indent(rows[0])))
         return is_closed(text) or edge, edge, size
 
-    return sorted((rows for rows in found if rows[0] < rows[1] or not lines.is_frame(rows[0])), key=rank)
+    return sorted((rows for rows in found if rows[0] < rows[1] or not lines.is_wrapper(rows[0])), key=rank)
 
 
 def _examine(parsed: ParsedSource, lines: Lines) -> _Trouble:

@@ -4,23 +4,19 @@ import re
 from bisect import bisect_right
 from functools import cached_property
 
+from tree_sitter import Node
+
+from sidecar.syntax.language.grammar import LinePatterns
+
 RowRange = tuple[int, int]
 """The first and the last, counted from 0."""
 
-_CONTINUES = re.compile(
-    rb"\s*+(?:[{})\]]|(?:else|elif|elsif|except|finally|catch|rescue|ensure|when|then|do|done|end|fi|esac|where)\b"
-    rb"|\w+:\s*$|#\s*(?:if|el|endif))"
-)
-_CLOSES = re.compile(rb"\s*+(?:[})\]]|(?:end|fi|done|esac)\b)")
-_FRAME = re.compile(rb"\s*+(?:#\s*(?:if|ifn?def|else|elif|endif)\b|(?:namespace|extern)\b.*\{|<\?|/\*+\s*$)")
-_LEADS = re.compile(rb"\s*+(?:[@*\[]|#(?!\s*(?:if|el|endif|include|define))|/[/*]|template\b)")
-_ASIDE = re.compile(rb"\s*+(?:$|#|//|/?\*|\w+:\s*$)")
-# In capitals it is a macro, which needs no semicolon.
-_LOOSE_START = re.compile(rb"(?![A-Z_][A-Z_0-9]+\b|template\b)\w[^\n{;/]*+(?<![,(])\n(?:[ \t]*\n)+([ \t]*)")
+_NOT_CODE = re.compile(rb"\s*+(?:$|#|//|/?\*|\w+:\s*$)")
 
 
 class Lines:
-    def __init__(self, source: bytes) -> None:
+    def __init__(self, source: bytes, patterns: LinePatterns) -> None:
+        self._patterns = patterns
         self.lines = source.split(b"\n")
 
     def indent(self, row: int) -> int:
@@ -31,30 +27,30 @@ class Lines:
         return not self.lines[row].strip()
 
     def closes(self, row: int) -> bool:
-        return _CLOSES.match(self.lines[row]) is not None
+        return self._patterns.closes.match(self.lines[row]) is not None
 
-    def is_frame(self, row: int) -> bool:
-        """Whether it opens something whose contents are not indented, so that it cannot go alone."""
-        return _FRAME.match(self.lines[row]) is not None
+    def is_wrapper(self, row: int) -> bool:
+        """Whether it opens something whose contents are not indented, so that it cannot be left out alone."""
+        return self._patterns.wraps.match(self.lines[row]) is not None
 
     def code_row(self, row: int, step: int) -> int | None:
         """The nearest row above or below that is not blank, a comment or a label."""
         row += step
-        while 0 <= row < len(self.lines) and _ASIDE.match(self.lines[row]):
+        while 0 <= row < len(self.lines) and _NOT_CODE.match(self.lines[row]):
             row += step
         return row if 0 <= row < len(self.lines) else None
 
     def block(self, row: int) -> RowRange:
         """The construct that a row starts, continues or closes, with all that is indented under it."""
         indent, first, last = self.indent(row), row, row
-        while _CONTINUES.match(self.lines[first]):
+        while self._patterns.continues.match(self.lines[first]):
             above = self._shallower(first, indent + 1)
             if above is None or self.indent(above) < indent:
                 break
             first = above
         while (below := self.code_row(last, 1)) is not None:
             depth = self.indent(below)
-            if depth < indent or (depth == indent and not _CONTINUES.match(self.lines[below])):
+            if depth < indent or (depth == indent and not self._patterns.continues.match(self.lines[below])):
                 break
             last = below
         return first, last
@@ -66,7 +62,7 @@ class Lines:
     def with_lead(self, rows: RowRange) -> RowRange:
         """Takes in the comments and attributes above a definition, which would otherwise go to the next."""
         first = rows[0]
-        while rows[0] < rows[1] and first and _LEADS.match(self.lines[first - 1]):
+        while rows[0] < rows[1] and first and self._patterns.leads.match(self.lines[first - 1]):
             first -= 1
         return first, rows[1]
 
@@ -84,7 +80,7 @@ class Lines:
         found: dict[int, list[int]] = {}
         for blank in [row for row, line in enumerate(self.lines) if not line]:
             row = self.code_row(blank, 1) if blank + 1 < len(self.lines) and self.lines[blank + 1] else None
-            if row is not None and not _CONTINUES.match(self.lines[row]):
+            if row is not None and not self._patterns.continues.match(self.lines[row]):
                 found.setdefault(self.indent(row), []).append(row)
         return found
 
@@ -98,15 +94,15 @@ class Lines:
         return above
 
 
-def starts_loosely(source: bytes, start: int, column: int, name: int) -> bool:
+def starts_unfinished(source: bytes, definition: Node, name: Node, patterns: LinePatterns) -> bool:
     """Whether a definition's first line is the start of another, being typed a blank line above it.
 
     `private` or `const a =` parses as part of whatever follows.
     """
-    found = _LOOSE_START.match(source, start)
-    if found is None or len(found[1]) > column:
+    found = patterns.unfinished.match(source, definition.start_byte)
+    if found is None or len(found[1]) > definition.start_point[1]:
         return False
-    return name >= found.end() or found[0].rstrip().endswith((b"=", b"=>"))
+    return name.start_byte >= found.end() or found[0].rstrip().endswith((b"=", b"=>"))
 
 
 def is_balanced(code: bytes) -> bool:

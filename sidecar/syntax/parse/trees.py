@@ -34,27 +34,32 @@ class ParsedSource:
     """The source as the grammar saw it, with macros disguised as comments and any patches."""
     tree: Tree
 
+    @property
+    def has_error(self) -> bool:
+        return self.tree.root_node.has_error
+
 
 def parse(grammar: Grammar, source: bytes, earlier: ParsedSource | None = None) -> ParsedSource:
+    """With `earlier` it is faster, but a tree with errors then depends on that version too."""
     _check(grammar, source)
     shown = source
     for pattern in grammar.disguises:
         shown = pattern.sub(_as_comment, shown)
     parsed = _parse(grammar, source, shown, earlier)
-    if parsed.tree.root_node.has_error:
+    if parsed.has_error:
         for pattern, fill in grammar.patches:
             shown = pattern.sub(partial(_filled, fill), shown)
     return parsed if shown == parsed.shown else _parse(grammar, source, shown, parsed)
 
 
-def parse_without(parsed: ParsedSource, first: int, last: int, earlier: ParsedSource) -> ParsedSource:
-    """With spaces in place of some rows, so that everything else stays where it is."""
-    lines = parsed.source.split(b"\n", last + 1)
-    start = sum(map(len, lines[:first])) + first
-    blank = b"\n".join(b" " * len(line) for line in lines[first : last + 1])
-    source, shown = (
-        each[:start] + blank + each[start + len(blank) :] for each in (parsed.source, parsed.shown)
-    )
+def parse_without(parsed: ParsedSource, hidden: list[tuple[int, int]], earlier: ParsedSource) -> ParsedSource:
+    """With spaces in place of some ranges of rows, so that everything else stays where it is."""
+    source, shown = parsed.source, parsed.shown
+    for first, last in hidden:
+        lines = source.split(b"\n", last + 1)
+        start = sum(map(len, lines[:first])) + first
+        blank = b"\n".join(b" " * len(line) for line in lines[first : last + 1])
+        source, shown = (each[:start] + blank + each[start + len(blank) :] for each in (source, shown))
     return _parse(parsed.grammar, source, shown, earlier)
 
 
@@ -109,14 +114,6 @@ def _check(grammar: Grammar, source: bytes) -> None:
 
 def _may_be_deep(source: bytes, depth: int) -> bool:
     return b"\t" in source or b"\f" in source or b" " * depth in source
-
-
-def edited_row(old: bytes, new: bytes) -> int | None:
-    """The one row in which two sources differ, if there is only one."""
-    start = _shared(old, new, min(len(old), len(new)), from_end=False)
-    tail = _shared(old, new, min(len(old), len(new)) - start, from_end=True)
-    is_one = b"\n" not in old[start : len(old) - tail] + new[start : len(new) - tail]
-    return new.count(b"\n", 0, start) if is_one else None
 
 
 def _edited(tree: Tree, old: bytes, new: bytes) -> Tree:

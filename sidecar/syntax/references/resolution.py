@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from sidecar.syntax.language.settings import Language, language_of, languages
-from sidecar.syntax.model import FILE_KEY, Import, Outline, Reference, Uses
+from sidecar.syntax.model import FILE_KEY, OWN_OBJECT, Import, Outline, Reference, Uses
 
 Resolution = Literal["certain", "name", "no"]
 """`name`: it could, as far as the name alone shows."""
@@ -83,7 +83,7 @@ class _Question:
         scopes = self._scopes(reference.within)
         if (
             receiver
-            and receiver[0] in (*self.language.selves, "self")
+            and receiver[0] in (*self.language.selves, OWN_OBJECT)
             and not self._is_module(receiver[0], scopes)
         ):
             return self._own_member(written[1:], scopes)
@@ -122,7 +122,9 @@ class _Question:
     ) -> Resolution:
         """An imported value can be of the candidate's class, and a build tool can map a module anywhere."""
         each, rest = imported[0]
-        if rest == self.wanted and (each.module.startswith(("@", "#", "~")) or self._is_sibling(each.module)):
+        if rest == self.wanted and (
+            each.module.startswith(self.modules.mapped) or self._is_sibling(each.module)
+        ):
             return "name"
         return "no" if each.name is None and len(rest) == 1 else unsure
 
@@ -131,7 +133,7 @@ class _Question:
         if self.modules.package != "file" or self.modules.separator == "." or module.startswith("."):
             return False
         words = _LETTERS.findall(module)
-        if not words or words[0] in (*self.modules.roots, *self.modules.parents, "std", "node"):
+        if not words or words[0] in (*self.modules.roots, *self.modules.parents, *self.modules.standard):
             return False
         return words[-1] in _LETTERS.findall(_stem(self.candidate.path))
 
@@ -205,7 +207,7 @@ class _Question:
             alias = _parts(each.alias)
             if alias and written[: len(alias)] == alias:
                 name = each.name
-                if name == "default" and self.wanted[0] != "default":
+                if name and name == self.modules.default_export != self.wanted[0]:
                     name = each.alias if self.wanted[0] == each.alias else None
                 yield each, (*filter(None, [name]), *written[len(alias) :]) or alias
 
@@ -297,8 +299,8 @@ class _Question:
                 base, parts = base[: len(base) - modules.parents[parts[0]]], parts[1:]
             return (*base, *parts), True
         if parts and parts[0] in modules.roots:
-            if "src" in folder:
-                return (*folder[: len(folder) - folder[::-1].index("src")], *parts[1:]), True
+            if modules.source_folder in folder:
+                return (*folder[: len(folder) - folder[::-1].index(modules.source_folder)], *parts[1:]), True
             return parts[1:], False
         return parts, False
 

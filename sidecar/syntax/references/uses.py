@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from sidecar.syntax.language.grammar import Grammar, cursor_for
-from sidecar.syntax.model import FILE_KEY, Import, Outline, Reference, Uses
+from sidecar.syntax.model import FILE_KEY, OWN_OBJECT, Import, Outline, Reference, Uses
 from sidecar.syntax.outline.definitions import text_of
 from sidecar.syntax.parse.trees import ParsedSource
 
@@ -74,7 +74,7 @@ def _references(
             receiver = source[first:end] if plain else b"?"
             binding = scopes.binding(re.split(rb"[.:]", receiver, maxsplit=1)[0], start)
             if binding == "self":
-                receiver = b"self" if b"." not in receiver else b"?"
+                receiver = OWN_OBJECT.encode() if b"." not in receiver else b"?"
             elif binding == "local" and receiver not in grammar.selves:
                 receiver = b"?"
             qualifier = receiver.decode()
