@@ -8,9 +8,9 @@ from sidecar.lsp.commands import command
 from sidecar.lsp.document import Document
 from sidecar.lsp.editor import SOURCE
 from sidecar.lsp.markup import one_line
-from sidecar.lsp.placed_notes import PlacedNote
 from sidecar.lsp.selection import Selection
 from sidecar.lsp.session import Session
+from sidecar.memory.freshness.placed_notes import PlacedNote
 from sidecar.syntax.ids import symbol_id
 
 ON_NOTES = "quickfix"
@@ -21,23 +21,23 @@ _MOST_NOTES = 10
 
 
 def actions(session: Session, params: types.CodeActionParams) -> list[types.CodeAction | types.Command]:
-    document, context = session.documents.get(params.text_document.uri), params.context
-    if not (document and document.path) or document.is_note:
+    found, context = session.find(params.text_document.uri), params.context
+    if not (found and found[1].path) or found[1].is_note:
         return []
+    project, document = found
+    placed = project.notes.in_document(document)
     is_asked_for = context.trigger_kind != types.CodeActionTriggerKind.Automatic
-    if not (is_asked_for or any(_is_pending(mark) for mark in document.marks)):
+    if not (is_asked_for or any(_is_pending(note) for note in placed)):
         return []  # some editors ask at each move of the cursor
     selection = Selection(document, params.range)
     offered = []
     if _is_wanted(ON_NOTES, context):
-        marks = [
-            m for m in document.marks if selection.touches(m.symbol) and (is_asked_for or _is_pending(m))
-        ]
-        for mark in sorted(marks, key=lambda mark: not _is_pending(mark))[:_MOST_NOTES]:
-            ours = [d for d in context.diagnostics if d.source == SOURCE and _id_of(d) == mark.memory.id]
+        notes = [m for m in placed if selection.touches(m.symbol) and (is_asked_for or _is_pending(m))]
+        for note in sorted(notes, key=lambda note: not _is_pending(note))[:_MOST_NOTES]:
+            ours = [d for d in context.diagnostics if d.source == SOURCE and _id_of(d) == note.memory.id]
             offered += [
                 types.CodeAction(each.title, ON_NOTES, ours or None, command=each)
-                for each in _on_note(document, mark)
+                for each in _on_note(document, note)
             ]
     if is_asked_for and _is_wanted(ON_CODE, context):
         offered += [types.CodeAction(each.title, ON_CODE, command=each) for each in _on_code(selection)]
@@ -46,18 +46,18 @@ def actions(session: Session, params: types.CodeActionParams) -> list[types.Code
     return [action.command for action in offered if action.command]
 
 
-def _on_note(document: Document, mark: PlacedNote) -> Iterator[types.Command]:
+def _on_note(document: Document, note: PlacedNote) -> Iterator[types.Command]:
     offers: dict[str, str] = {}
-    if mark.memory.status == "draft":
+    if note.memory.status == "draft":
         offers |= {"Approve note": "approveNote", "Reject note": "rejectNote"}
-    elif mark.needs_attention:
-        offers |= {} if mark.freshness == "orphaned" else {"Still true": "confirmNote"}
+    elif note.needs_attention:
+        offers |= {} if note.freshness == "orphaned" else {"Still true": "confirmNote"}
         offers["Show what changed"] = "showChange"
     offers["Open note"] = "openNote"
-    if mark.memory.status == "active":
+    if note.memory.status == "active":
         offers["Archive note"] = "archiveNote"
     for verb, name in offers.items():
-        yield command(f"{verb}: {one_line(mark.memory.title)}", name, document, id=mark.memory.id)
+        yield command(f"{verb}: {one_line(note.memory.title)}", name, document, id=note.memory.id)
 
 
 def _on_code(selection: Selection) -> Iterator[types.Command]:
@@ -70,8 +70,8 @@ def _on_code(selection: Selection) -> Iterator[types.Command]:
     )
 
 
-def _is_pending(mark: PlacedNote) -> bool:
-    return mark.needs_attention or mark.memory.status == "draft"
+def _is_pending(note: PlacedNote) -> bool:
+    return note.needs_attention or note.memory.status == "draft"
 
 
 def _is_wanted(kind: str, context: types.CodeActionContext) -> bool:

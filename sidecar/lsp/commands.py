@@ -14,7 +14,6 @@ from sidecar.lsp import escalations, pages
 from sidecar.lsp.document import Document
 from sidecar.lsp.folders import local_path
 from sidecar.lsp.markup import one_line
-from sidecar.lsp.project import Project
 from sidecar.lsp.selection import Selection
 from sidecar.lsp.session import Session
 from sidecar.syntax.ids import SymbolId, symbol_id
@@ -57,9 +56,8 @@ class Invocation:
             raise invalid(f"{quoted(given.uri)} is not a file.", "Save it in a repository first.")
         same = (each for each in session.documents.values() if each.file == file)
         self.document = session.documents.get(given.uri) or next(same, None)
-        self.project: Project = (self.document and self.document.project) or session.project_for(
-            {"path": file}
-        )
+        project = session.project_of(self.document) if self.document else None
+        self.project = project or session.project_for({"path": file})
         self.given = given
         self.file = file
 

@@ -1,4 +1,4 @@
-"""One worktree's tie to its daemon. All waiting happens in threads, so typing and hover never do."""
+"""One worktree's connection to its daemon. All waiting happens in threads, so typing and hover never do."""
 
 import asyncio
 import os
@@ -7,7 +7,9 @@ import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
+
+import msgspec
 
 from sidecar.api.errors import SidecarError
 from sidecar.daemon.client import Client
@@ -17,6 +19,7 @@ from sidecar.repo.git.head import file_signature
 from sidecar.text.encoding import MAX_FILE_BYTES, decode
 
 Json = dict[str, Any]
+T = TypeVar("T")
 
 _LOOK_SECONDS = 1.0
 _MAX_RETRY_SECONDS = 60.0
@@ -38,7 +41,7 @@ class DaemonConnection:
         self.is_closed = False
 
     @property
-    def is_resting(self) -> bool:
+    def is_paused(self) -> bool:
         """Nothing is asked in the background. A new daemon would bring deleted folders back."""
         return self._stopped or not os.path.isdir(
             self.place.git_dir if self.place.has_git else self.place.root
@@ -66,6 +69,10 @@ class DaemonConnection:
         if write:
             self._last_write = future
         return asyncio.shield(asyncio.wrap_future(future))  # a write keeps its place even if nobody waits
+
+    async def ask(self, operation: str, result: type[T], **params: object) -> T:
+        """A question about the files as they are on disk."""
+        return msgspec.convert(await self.call(operation, params), result)
 
     def resume(self) -> None:
         if self._stopped:
@@ -112,7 +119,7 @@ class DaemonConnection:
 
     def _rest(self, pause: float) -> None:
         self._wake.wait(pause)
-        while not self.is_closed and self.is_resting:
+        while not self.is_closed and self.is_paused:
             self._wake.clear()
             self._wake.wait(_LOOK_SECONDS)
             if read_address(self.place.store):

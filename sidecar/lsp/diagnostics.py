@@ -12,8 +12,8 @@ from sidecar.lsp import note_files
 from sidecar.lsp.document import Document
 from sidecar.lsp.editor import SOURCE, Editor
 from sidecar.lsp.markup import one_line
-from sidecar.lsp.placed_notes import PlacedNote
 from sidecar.lsp.project import Project
+from sidecar.memory.freshness.placed_notes import PlacedNote
 from sidecar.syntax.ids import symbol_id
 
 log = logging.getLogger(__name__)
@@ -26,13 +26,12 @@ _LEADS = {
 _TOP = types.Range(types.Position(0, 0), types.Position(0, 0))
 
 
-def publish(editor: Editor, document: Document) -> None:
+def publish(editor: Editor, project: Project | None, document: Document) -> None:
     """Once for each version and again if they change, but not before the file's notes are known."""
-    project = document.project
     if project and document.path and not document.is_note and document.path not in project.notes.by_path:
         return
     try:
-        found = list(_find(editor, document))
+        found = list(_find(editor, project, document))
     except Exception:  # one odd file must not cost the editor its server
         log.exception("no diagnostics for %s", document.uri)
         return
@@ -46,15 +45,15 @@ def clear(editor: Editor, document: Document) -> None:
     editor.server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(document.uri, []))
 
 
-def _find(editor: Editor, document: Document) -> Iterator[types.Diagnostic]:
+def _find(editor: Editor, project: Project | None, document: Document) -> Iterator[types.Diagnostic]:
     if document.is_note:
         yield from note_files.problems(document)
-    elif project := document.project:
-        troubled = [mark for mark in document.marks if mark.needs_attention]
-        severities = {state: _severity(project, state) for state in {mark.freshness for mark in troubled}}
-        for mark in troubled:
-            if severity := severities[mark.freshness]:
-                yield _of_note(editor, document, mark, severity)
+    elif project:
+        troubled = [note for note in project.notes.in_document(document) if note.needs_attention]
+        severities = {state: _severity(project, state) for state in {note.freshness for note in troubled}}
+        for note in troubled:
+            if severity := severities[note.freshness]:
+                yield _of_note(editor, document, note, severity)
         for work in project.live_work:
             symbol = work.path == document.path and document.outline.symbols.get(work.key)
             if symbol and (severity := _severity(project, "live_work")):
@@ -70,17 +69,17 @@ def _find(editor: Editor, document: Document) -> Iterator[types.Diagnostic]:
 
 
 def _of_note(
-    editor: Editor, document: Document, mark: PlacedNote, severity: types.DiagnosticSeverity
+    editor: Editor, document: Document, note: PlacedNote, severity: types.DiagnosticSeverity
 ) -> types.Diagnostic:
-    why = f" ({one_line('; '.join(mark.reasons), 160)})" if mark.reasons else ""
-    message = f"{_LEADS[mark.freshness]}: “{one_line(mark.memory.title)}”{why}"
+    why = f" ({one_line('; '.join(note.reasons), 160)})" if note.reasons else ""
+    message = f"{_LEADS[note.freshness]}: “{one_line(note.memory.title)}”{why}"
     found = types.Diagnostic(
-        document.name_range(mark.symbol), message, severity, f"{mark.freshness}-memory", source=SOURCE
+        document.name_range(note.symbol), message, severity, f"{note.freshness}-memory", source=SOURCE
     )
     if editor.can("textDocument.publishDiagnostics.dataSupport"):
-        found.data = {"id": mark.memory.id, "symbol": symbol_id(document.path, mark.symbol.key)}
-    if mark.memory.file:
-        uri = Path(mark.memory.file).as_uri()
+        found.data = {"id": note.memory.id, "symbol": symbol_id(document.path, note.symbol.key)}
+    if note.memory.file:
+        uri = Path(note.memory.file).as_uri()
         if editor.can("textDocument.publishDiagnostics.codeDescriptionSupport"):
             found.code_description = types.CodeDescription(uri)
         if editor.can("textDocument.publishDiagnostics.relatedInformation"):

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING
 
 from lsprotocol import types
 
@@ -13,10 +12,6 @@ from sidecar.memory.format.parsing import is_note_file
 from sidecar.syntax.language.settings import language_of
 from sidecar.syntax.model import WORD, Outline, Symbol
 from sidecar.syntax.reader import Reader
-
-if TYPE_CHECKING:
-    from sidecar.lsp.placed_notes import PlacedNote
-    from sidecar.lsp.project import Project
 
 
 @cache
@@ -31,7 +26,6 @@ class Document:
         self.version = version
         self.buffer = buffer
         self.file = local_path(uri)
-        self.project: Project | None = None
         self.path = ""
         """In the project's worktree. Empty for a file that is not part of the code."""
         self.is_note = bool(self.file and is_note_file(self.file))
@@ -55,11 +49,6 @@ class Document:
             self._read = text, reader().outline(self.path or os.path.basename(self.file or ""), text)
             self._names = None
         return self._read[1]
-
-    @property
-    def marks(self) -> "list[PlacedNote]":
-        """Its notes as they stand now, the best first."""
-        return self.project.notes.marks(self.path, self.buffer.text) if self.project and self.path else []
 
     def words(self) -> set[str]:
         text = self.buffer.text

@@ -83,7 +83,7 @@ class Editor:
     def say(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
         self.server.window_show_message(types.ShowMessageParams(kind, _message(message)))
 
-    def complain(self, error: SidecarError) -> None:
+    def report_error(self, error: SidecarError) -> None:
         """Of trouble in the background, once."""
         if error.message not in self._complaints:
             self._complaints.add(error.message)

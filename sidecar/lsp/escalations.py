@@ -17,10 +17,10 @@ _NOBODY = "Nobody"
 async def decide(project: Project, escalation_id: str) -> object:
     """The escalation as it stands afterwards. Dismissing the message decides nothing."""
     while True:
-        state = await project.ask("fleet_get_escalation", EscalationState, escalation_id=escalation_id)
+        state = await project.daemon.ask("fleet_get_escalation", EscalationState, escalation_id=escalation_id)
         if state.status == "resolved":
             project.editor.say(f"that collision has been settled. {state.resolution or ''}")
-            return await project.link.call("fleet_get_escalation", {"escalation_id": escalation_id})
+            return await project.daemon.call("fleet_get_escalation", {"escalation_id": escalation_id})
         parties = [party.agent_id for party in state.parties if party.live]
         choices: dict[str, dict[str, str]] = {
             one_line(agent, 400): {"winner": agent, "resolution": f"{agent} goes first."} for agent in parties

@@ -92,12 +92,12 @@ def _did_change(session: Session, params: types.DidChangeTextDocumentParams) -> 
 
 
 def _did_save(session: Session, params: types.DidSaveTextDocumentParams) -> None:
-    document = session.documents.get(params.text_document.uri)
-    if not (document and (project := document.project)):
+    if not (found := session.find(params.text_document.uri)):
         return
-    project.link.resume()
-    if document.path and not project.link.is_resting:
-        project.link.call("record_save", {"paths": [document.path]}, write=True).add_done_callback(
+    project, document = found
+    project.daemon.resume()
+    if document.path and not project.daemon.is_paused:
+        project.daemon.call("record_save", {"paths": [document.path]}, write=True).add_done_callback(
             _log_failure
         )
     if document.is_note:
@@ -127,10 +127,8 @@ def _did_change_configuration(session: Session, params: types.DidChangeConfigura
 async def _in_note_file(
     answer: Callable[..., Awaitable[object]], session: Session, params: types.TextDocumentPositionParams
 ) -> object:
-    document = session.documents.get(params.text_document.uri)
-    if document and document.is_note and document.project:
-        return await answer(document.project, document, params.position)
-    return None
+    found = session.find(params.text_document.uri)
+    return await answer(*found, params.position) if found and found[1].is_note else None
 
 
 async def _call(operation: str, session: Session, params: object) -> object:

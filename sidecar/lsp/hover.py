@@ -5,11 +5,10 @@ import re
 from lsprotocol import types
 
 from sidecar.api.history import LastChange
-from sidecar.lsp.document import Document
 from sidecar.lsp.markup import Markdown, Plain, one_line, shortened
-from sidecar.lsp.placed_notes import PlacedNote
 from sidecar.lsp.session import Session
 from sidecar.lsp.uses import noted_use
+from sidecar.memory.freshness.placed_notes import PlacedNote
 from sidecar.text.wording import age, counted, title_and_rest
 
 _WHOLE_NOTES = 3
@@ -29,50 +28,55 @@ _STATES = {
 
 
 def hover(session: Session, params: types.HoverParams) -> types.Hover | None:
-    document = session.documents.get(params.text_document.uri)
-    if not (document and document.path and (project := document.project)):
+    found = session.find(params.text_document.uri)
+    if not (found and found[1].path):
         return None
+    project, document = found
     line, column = document.buffer.point(params.position)
     if symbol := document.defined_at(line, column):
-        marks = [mark for mark in document.marks if mark.symbol.key == symbol.key]
+        notes = [note for note in project.notes.in_document(document) if note.symbol.key == symbol.key]
         wanted = session.editor.options.hover_history
-        shows_history = marks or (project.settings.hover.history if wanted is None else wanted)
+        shows_history = notes or (project.settings.hover.history if wanted is None else wanted)
         change = project.last_changes.of(document.path, symbol.key) if shows_history else None
         span = document.name_range(symbol)
-    elif use := noted_use(document, line, column):
-        marks, span = use.marks, use.range
-        change = project.last_changes.of(use.path, marks[0].symbol.key)
+    elif use := noted_use(project, document, line, column):
+        notes, span = use.notes, use.range
+        change = project.last_changes.of(use.path, notes[0].symbol.key)
     else:
-        marks, change, span = _on_line(document, line), None, document.buffer.range(line)
+        notes, change, span = (
+            _on_line(project.notes.in_document(document), line),
+            None,
+            document.buffer.range(line),
+        )
     markup = session.editor.markup
-    parts = [_note(markup, mark) for mark in marks[:_WHOLE_NOTES]]
-    parts += [_others(markup, marks[_WHOLE_NOTES:])] if marks[_WHOLE_NOTES:] else []
-    parts += [_last_change(markup, change, with_reason=not marks)] if change else []
+    parts = [_note(markup, note) for note in notes[:_WHOLE_NOTES]]
+    parts += [_others(markup, notes[_WHOLE_NOTES:])] if notes[_WHOLE_NOTES:] else []
+    parts += [_last_change(markup, change, with_reason=not notes)] if change else []
     kind = types.MarkupKind.Markdown if isinstance(markup, Markdown) else types.MarkupKind.PlainText
     return types.Hover(types.MarkupContent(kind, markup.rule.join(parts)), span) if parts else None
 
 
-def _on_line(document: Document, line: int) -> list[PlacedNote]:
+def _on_line(notes: list[PlacedNote], line: int) -> list[PlacedNote]:
     """A file has no name to hover on, so its notes stand on their quote, or else on its first line."""
-    return [mark for mark in document.marks if not mark.symbol.key and mark.symbol.line == line]
+    return [note for note in notes if not note.symbol.key and note.symbol.line == line]
 
 
-def _note(markup: Plain, mark: PlacedNote) -> str:
-    memory = mark.memory
+def _note(markup: Plain, note: PlacedNote) -> str:
+    memory = note.memory
     title, body = title_and_rest(memory.title, memory.body)
     heading = f"Proposed: {title}" if memory.status == "draft" else title
     blocks = [markup.strong(markup.literal(heading))] if heading else []
     blocks += [markup.prose(_cut(body, *_BODY))] if body else []
     blocks += [markup.prose("Why: " + _cut(memory.rationale, *_RATIONALE))] if memory.rationale else []
-    if mark.freshness != "fresh":
-        blocks.append(_state(markup, mark))
+    if note.freshness != "fresh":
+        blocks.append(_state(markup, note))
         for word in memory.confirmations[-1:]:
             said = f"{word.actor.name} found that it still holds, {age(word.time)}: {word.reason}"
             blocks.append(markup.literal(said))
     if memory.contradicted_by:
         blocks.append(f"Contradicted by {counted(len(memory.contradicted_by), 'other note')}.")
     facts = [memory.type.replace("_", " "), memory.author.name, age(memory.created_at)]
-    facts += ["fresh"] if mark.freshness == "fresh" else []
+    facts += ["fresh"] if note.freshness == "fresh" else []
     return "\n\n".join([*blocks, markup.faint(markup.literal(" · ".join(facts)))])
 
 
@@ -81,24 +85,24 @@ def _cut(text: str, characters: int, lines: int) -> str:
     return "\n".join(kept[:lines] + ["…"] * (len(kept) > lines))
 
 
-def _state(markup: Plain, mark: PlacedNote) -> str:
-    anchor, why = mark.anchor, "; ".join(mark.reasons)
-    is_as_saved = (anchor.freshness, tuple(anchor.reasons)) == (mark.freshness, mark.reasons)
+def _state(markup: Plain, note: PlacedNote) -> str:
+    anchor, why = note.anchor, "; ".join(note.reasons)
+    is_as_saved = (anchor.freshness, tuple(anchor.reasons)) == (note.freshness, note.reasons)
     if is_as_saved and anchor.changed_at:
         who = (
             f"{anchor.changed_by.name}, " if anchor.changed_by and anchor.changed_by.kind != "unknown" else ""
         )
         why += f" ({who}{age(anchor.changed_at)})"
-    state = _STATES[mark.freshness]
+    state = _STATES[note.freshness]
     return f"{markup.strong(state + ':')} {markup.literal(why)}" if why else markup.strong(state)
 
 
-def _others(markup: Plain, marks: list[PlacedNote]) -> str:
-    lines = [f"{counted(len(marks), 'more note')}:"]
-    for mark in marks[:_NAMED_NOTES]:
-        state = "proposed" if mark.memory.status == "draft" else mark.freshness
-        lines.append(f"- {markup.literal(mark.memory.title)}" + ("" if state == "fresh" else f" ({state})"))
-    return "\n".join(lines + ["- …"] * (len(marks) > _NAMED_NOTES))
+def _others(markup: Plain, notes: list[PlacedNote]) -> str:
+    lines = [f"{counted(len(notes), 'more note')}:"]
+    for note in notes[:_NAMED_NOTES]:
+        state = "proposed" if note.memory.status == "draft" else note.freshness
+        lines.append(f"- {markup.literal(note.memory.title)}" + ("" if state == "fresh" else f" ({state})"))
+    return "\n".join(lines + ["- …"] * (len(notes) > _NAMED_NOTES))
 
 
 def _last_change(markup: Plain, change: LastChange, *, with_reason: bool) -> str:

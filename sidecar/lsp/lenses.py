@@ -5,8 +5,8 @@ from lsprotocol import types
 from sidecar.lsp.commands import command
 from sidecar.lsp.document import Document
 from sidecar.lsp.markup import one_line
-from sidecar.lsp.placed_notes import PlacedNote
 from sidecar.lsp.session import Session
+from sidecar.memory.freshness.placed_notes import PlacedNote
 from sidecar.syntax.ids import symbol_id
 from sidecar.text.wording import counted
 
@@ -14,32 +14,32 @@ _FIRST_LOAD_SECONDS = 10
 
 
 async def lenses(session: Session, params: types.CodeLensParams) -> list[types.CodeLens]:
-    document = session.documents.get(params.text_document.uri)
-    if not (document and document.path and document.project):
+    found = session.find(params.text_document.uri)
+    if not (found and found[1].path):
         return []
-    notes = document.project.notes
-    if document.path not in notes.by_path:  # some editors never ask again
-        await notes.feed.settled(_FIRST_LOAD_SECONDS)
+    project, document = found
+    if document.path not in project.notes.by_path:  # some editors never ask again
+        await project.notes.refresher.settled(_FIRST_LOAD_SECONDS)
     places: dict[tuple[int, str], list[PlacedNote]] = {}
-    for mark in document.marks if session.editor.options.code_lens else ():
-        places.setdefault((mark.symbol.line, mark.symbol.key), []).append(mark)
+    for note in project.notes.in_document(document) if session.editor.options.code_lens else ():
+        places.setdefault((note.symbol.line, note.symbol.key), []).append(note)
     return [
-        types.CodeLens(document.name_range(marks[0].symbol), each)
-        for _, marks in sorted(places.items())
-        for each in _commands(document, marks)
+        types.CodeLens(document.name_range(notes[0].symbol), each)
+        for _, notes in sorted(places.items())
+        for each in _commands(document, notes)
     ]
 
 
-def _commands(document: Document, marks: list[PlacedNote]) -> list[types.Command]:
-    states = [_state(mark) for mark in marks]
-    if len(marks) == 1:
+def _commands(document: Document, notes: list[PlacedNote]) -> list[types.Command]:
+    states = [_state(note) for note in notes]
+    if len(notes) == 1:
         parts = [
-            one_line(marks[0].memory.title).replace("$(", "$ ("),
+            one_line(notes[0].memory.title).replace("$(", "$ ("),
             *filter(None, states),
         ]  # $(x) is an icon
     else:
-        parts = [counted(len(marks), "note"), *(f"{states.count(s)} {s}" for s in sorted(set(states) - {""}))]
-    symbol, ids = symbol_id(document.path, marks[0].symbol.key), [mark.memory.id for mark in marks]
+        parts = [counted(len(notes), "note"), *(f"{states.count(s)} {s}" for s in sorted(set(states) - {""}))]
+    symbol, ids = symbol_id(document.path, notes[0].symbol.key), [note.memory.id for note in notes]
     found = [command(" · ".join(parts), "showNotes", document, symbol=symbol, ids=ids)]
     answers = {
         "stale": {"Still true": "confirmNote", "What changed": "showChange"},
@@ -51,7 +51,7 @@ def _commands(document: Document, marks: list[PlacedNote]) -> list[types.Command
     return found
 
 
-def _state(mark: PlacedNote) -> str:
-    if mark.memory.status == "draft":
+def _state(note: PlacedNote) -> str:
+    if note.memory.status == "draft":
         return "proposed"
-    return mark.freshness if mark.needs_attention and mark.freshness != "drifted" else ""
+    return note.freshness if note.needs_attention and note.freshness != "drifted" else ""

@@ -41,10 +41,10 @@ def problems(document: Document) -> Iterator[types.Diagnostic]:
 
 async def check_anchors(project: Project, document: Document) -> None:
     parsed, unknown = _parse(document), {}
-    whereabouts = await _whereabouts(project, parsed)
+    current_ids = await _current_ids(project, parsed)
     for spot in parsed.targets:
         try:
-            await _resolve(project, whereabouts.get(spot.text) or spot.text)
+            await _resolve(project, current_ids.get(spot.text) or spot.text)
         except SidecarError as error:
             if error.code not in ("NOT_FOUND", "AMBIGUOUS", "INVALID_PARAMS"):
                 raise
@@ -59,7 +59,7 @@ async def definition(project: Project, document: Document, position: types.Posit
         return None
     try:
         path, key = SymbolId.parse(
-            await _resolve(project, (await _whereabouts(project, parsed)).get(target) or target)
+            await _resolve(project, (await _current_ids(project, parsed)).get(target) or target)
         )
     except SidecarError:  # its diagnostic says why
         return None
@@ -88,7 +88,7 @@ async def completion(
     offers = dict(_paths(project, typed.rpartition("/")[0]))
     if os.path.isfile(os.path.join(project.place.root, path)):
         with suppress(SidecarError):
-            listed = await project.ask("list_symbols", SymbolList, path=path)
+            listed = await project.daemon.ask("list_symbols", SymbolList, path=path)
             offers = dict.fromkeys((each.symbol for each in listed.symbols), _Kind.Reference)
     elif "/" not in typed:
         for each in project.documents.values():
@@ -113,11 +113,11 @@ def _parse(document: Document) -> ParsedNote:
     return parse(document.buffer.text, os.path.basename(document.file or ""))
 
 
-async def _whereabouts(project: Project, parsed: ParsedNote) -> dict[str, str | None]:
+async def _current_ids(project: Project, parsed: ParsedNote) -> dict[str, str | None]:
     """A stored anchor keeps the name that its code had then, and still follows it."""
     with suppress(SidecarError):
         if parsed.note:
-            details = await project.ask("get_memory", MemoryDetails, id=parsed.note.id)
+            details = await project.daemon.ask("get_memory", MemoryDetails, id=parsed.note.id)
             return {
                 anchor.target: anchor.current or ("." if anchor.freshness != "orphaned" else None)
                 for anchor in details.memory.anchors
@@ -127,7 +127,7 @@ async def _whereabouts(project: Project, parsed: ParsedNote) -> dict[str, str | 
 
 async def _resolve(project: Project, target: str) -> str:
     """The id of what a target names, or the daemon's refusal with the near names."""
-    found = (await project.ask("get_memory_by_path", MemoriesAt, path=target, limit=1)).target
+    found = (await project.daemon.ask("get_memory_by_path", MemoriesAt, path=target, limit=1)).target
     if not os.path.exists(os.path.join(project.place.root, found)):
-        await project.ask("list_symbols", SymbolList, path=found, limit=1)
+        await project.daemon.ask("list_symbols", SymbolList, path=found, limit=1)
     return found

@@ -4,9 +4,8 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-import msgspec
 from lsprotocol import types
 
 from sidecar.api.errors import SidecarError
@@ -23,12 +22,10 @@ from sidecar.lsp.refresher import Refresher
 from sidecar.repo.discovery import Home
 from sidecar.repo.settings import SettingsFiles
 
-T = TypeVar("T")
-
 DID_CHANGE = "sidecar/didChange"
 _TOPICS = ("notes", "history", "fleet", "code")
 _MOST_PATHS_IN_EVENT = 1000
-_CALM_SECONDS = 0.1  # gathers a burst of events, and lets the editor's own next call go first
+_DEBOUNCE_SECONDS = 0.1  # gathers a burst of events, and lets the editor's own next call go first
 _CATCH_UP_SECONDS = 2
 
 
@@ -36,23 +33,25 @@ class Project:
     def __init__(
         self,
         editor: Editor,
-        link: DaemonConnection,
+        daemon: DaemonConnection,
         home: Home,
-        publish: Callable[[Editor, Document], None],
+        publish: "Callable[[Editor, Project, Document], None]",
         decide: "Callable[[Project, str], Awaitable[object]]",
     ) -> None:
         self.editor = editor
-        self.link = link
-        self.place = link.place
+        self.daemon = daemon
+        self.place = daemon.place
         self.documents: dict[str, Document] = {}
-        self.notes = ProjectNotes(self)
-        self.last_changes = LastChanges(self)
-        self.live_work: list[LiveSymbol] = []
         self.progress = Progress(editor, self.place.root)
+        self.last_changes = LastChanges(daemon, self.progress, editor.report_error)
+        self.notes = ProjectNotes(
+            daemon, self.documents, editor.report_error, self.show, self.last_changes.keep_for
+        )
+        self.live_work: list[LiveSymbol] = []
         self._publish = publish
         self._decide = decide
-        self._fleet = Refresher(self._load_live_work, editor.complain)
-        self._news = Refresher(self._tell_editor, editor.complain)
+        self._fleet = Refresher(self._load_live_work, editor.report_error)
+        self._notifier = Refresher(self._tell_editor, editor.report_error)
         self._topics: set[str] = set()
         self._lenses_changed = False
         self._escalations: dict[tuple[str, ...], asyncio.Task[None]] = {}
@@ -61,7 +60,7 @@ class Project:
             Path(home.settings, "config.toml"), Path(self.place.root), lambda _: False
         )
         self._settings = self._shown_with = Settings()
-        link.follow(self._on_event)
+        daemon.follow(self._on_event)
 
     @property
     def settings(self) -> Settings:
@@ -73,45 +72,38 @@ class Project:
     def is_busy(self) -> bool:
         return self._calls > 0
 
-    def open_paths(self) -> list[str]:
-        return [document.path for document in self.documents.values() if document.path]
-
     def add(self, document: Document) -> None:
-        document.project, self.documents[document.uri] = self, document
-        self.link.resume()
-        self.notes.outdate([document.path])
+        self.documents[document.uri] = document
+        self.daemon.resume()
+        self.notes.invalidate([document.path])
         self._fleet.refresh()
 
     def remove(self, document: Document) -> None:
         del self.documents[document.uri]
-        self.notes.feed.refresh(_CALM_SECONDS)
-
-    async def ask(self, operation: str, result: type[T], **params: object) -> T:
-        """About the files on disk."""
-        return msgspec.convert(await self.link.call(operation, params), result)
+        self.notes.refresher.refresh(_DEBOUNCE_SECONDS)
 
     async def call(self, operation: str, params: object) -> Json:
-        """For the person, and so about their buffers. By the reply, hover shows what the call has changed."""
+        """A call that sees the unsaved buffers. It returns once hover shows what it has changed."""
         declared = find_operation(operation)
         buffers = {each.path: each.buffer.text for each in self.documents.values() if each.path}
-        self.link.resume()
+        self.daemon.resume()
         self._calls += 1
         try:
-            result = await self.link.call(operation, params, buffers, write=declared.effect != "read")
+            result = await self.daemon.call(operation, params, buffers, write=declared.effect != "read")
         finally:
             self._calls -= 1
         if declared.effect != "read" and declared.group == "memory" and self.notes.may_show(params, result):
             self.notes.changed()
-            await self.notes.feed.settled(_CATCH_UP_SECONDS)
+            await self.notes.refresher.settled(_CATCH_UP_SECONDS)
         return result
 
     def show(self, path: str | None = None) -> None:
         """Bring diagnostics and lenses up to date, in one file or in all."""
         for document in self.documents.values():
             if path in (None, document.path):
-                self._publish(self.editor, document)
+                self._publish(self.editor, self, document)
                 self._lenses_changed = True
-                self._news.refresh(_CALM_SECONDS)
+                self._notifier.refresh(_DEBOUNCE_SECONDS)
 
     def review_settings(self) -> None:
         if self._shown_with is not self.settings:
@@ -120,54 +112,54 @@ class Project:
                 self.show()
 
     def close(self) -> None:
-        self.link.close()
+        self.daemon.close()
         self.progress.end()
-        for feed in (self.notes.feed, self.last_changes.feed, self._fleet, self._news):
-            feed.close()
+        for refresher in (self.notes.refresher, self.last_changes.refresher, self._fleet, self._notifier):
+            refresher.close()
 
     def _on_event(self, event: Json) -> None:
         kind = event["event"]
-        if event.get("worktree", self.place.root) != self.place.root or self.link.is_closed:
+        if event.get("worktree", self.place.root) != self.place.root or self.daemon.is_closed:
             return
         if kind == "connected":
             self._on_connected()
         elif kind == "failed":
-            self.editor.complain(event["error"])
+            self.editor.report_error(event["error"])
         elif kind == "disconnected":
             self.progress.end()
         elif kind == "progress":
             self.progress.update(event)
         elif kind == "notes":
-            is_shown = "paths" not in event or not set(self.open_paths()).isdisjoint(event["paths"])
-            self.notes.changed(event.get("paths"), 0 if is_shown else _CALM_SECONDS)
+            is_shown = "paths" not in event or not set(self.notes.open_paths()).isdisjoint(event["paths"])
+            self.notes.changed(event.get("paths"), 0 if is_shown else _DEBOUNCE_SECONDS)
         elif kind == "fleet":
             self._fleet.refresh()
         elif kind == "history" and "worktree" not in event:  # indexing has moved on
-            self.last_changes.outdate(after=_CALM_SECONDS)
+            self.last_changes.invalidate(after=_DEBOUNCE_SECONDS)
         elif kind == "code":
             paths = event["paths"] if 0 < len(event["paths"]) < _MOST_PATHS_IN_EVENT else None
-            self.notes.outdate(paths, _CALM_SECONDS)
-            self.last_changes.outdate(paths, _CALM_SECONDS)
-            self._fleet.refresh(_CALM_SECONDS)
+            self.notes.invalidate(paths, _DEBOUNCE_SECONDS)
+            self.last_changes.invalidate(paths, _DEBOUNCE_SECONDS)
+            self._fleet.refresh(_DEBOUNCE_SECONDS)
         if kind in _TOPICS:
             self._topics.add(kind)
-            self._news.refresh(_CALM_SECONDS)
+            self._notifier.refresh(_DEBOUNCE_SECONDS)
 
     def _on_connected(self) -> None:
         """Whatever was fetched before now may have missed an event."""
         self.notes.changed()
-        self.last_changes.outdate()
+        self.last_changes.invalidate()
         self._fleet.refresh()
         self._topics.update(_TOPICS)
-        self._news.refresh(_CALM_SECONDS)
+        self._notifier.refresh(_DEBOUNCE_SECONDS)
 
     async def _load_live_work(self) -> None:
-        if self.link.is_resting:
+        if self.daemon.is_paused:
             return
-        live = await self.ask("get_live_work", LiveWork, paths=self.open_paths())
+        live = await self.daemon.ask("get_live_work", LiveWork, paths=self.notes.open_paths())
         earlier, self.live_work = self.live_work, [each for each in live.symbols if each.same_branch]
         for document in self.documents.values() if earlier != self.live_work else ():
-            self._publish(self.editor, document)
+            self._publish(self.editor, self, document)
         # Each is asked once, and again only if another party joins it.
         pending = [(e.escalation_id, *(party.agent_id for party in e.parties)) for e in live.escalations]
         self._escalations = {

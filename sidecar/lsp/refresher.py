@@ -15,9 +15,11 @@ _LAST_RETRY_SECONDS = 60.0
 class Refresher:
     """One load runs at a time. Whatever happens during it is covered by one more."""
 
-    def __init__(self, load: Callable[[], Awaitable[None]], complain: Callable[[SidecarError], None]) -> None:
+    def __init__(
+        self, load: Callable[[], Awaitable[None]], report_error: Callable[[SidecarError], None]
+    ) -> None:
         self._load = load
-        self._complain = complain
+        self._report_error = report_error
         self._wanted = False
         self._closed = False
         self._timer: asyncio.TimerHandle | None = None
@@ -58,7 +60,7 @@ class Refresher:
                 await self._load()
                 self._retry_seconds = _FIRST_RETRY_SECONDS
             except SidecarError as error:
-                self._complain(error)
+                self._report_error(error)
                 self.refresh(self._retry_seconds)
                 self._retry_seconds = min(self._retry_seconds * 2, _LAST_RETRY_SECONDS)
             except Exception:

@@ -52,7 +52,7 @@ class Server(LanguageServer):
         with suppress(TimeoutError):  # `:wq` saves and leaves at once
             async with asyncio.timeout(_FAREWELL_SECONDS):
                 for project in list(self.session.projects.values()):
-                    await project.link.finish_writes()
+                    await project.daemon.finish_writes()
         for page in self.session.editor.pages:  # they hold code that `sidecar purge` would not find
             with suppress(OSError):
                 page.unlink()

@@ -29,15 +29,24 @@ class Session:
         self.projects: dict[str, Project] = {}
         self._starts = starts
         self._typed_in: dict[str, Document] = {}
-        self._anchors = Refresher(self._check_anchors, editor.complain)
+        self._anchors = Refresher(self._check_anchors, editor.report_error)
 
     def project(self, place: Place) -> Project:
         if place.root not in self.projects:
-            link = DaemonConnection(self.client, place, self._starts.get(place.store))
+            daemon = DaemonConnection(self.client, place, self._starts.get(place.store))
             self.projects[place.root] = Project(
-                self.editor, link, self.client.home, diagnostics.publish, escalations.decide
+                self.editor, daemon, self.client.home, diagnostics.publish, escalations.decide
             )
         return self.projects[place.root]
+
+    def project_of(self, document: Document) -> Project | None:
+        return next((each for each in self.projects.values() if document.uri in each.documents), None)
+
+    def find(self, uri: str) -> tuple[Project, Document] | None:
+        """An open document that belongs to a project."""
+        document = self.documents.get(uri)
+        project = self.project_of(document) if document else None
+        return (project, document) if project and document else None
 
     def project_for(self, params: object, operation: str = "") -> Project:
         """The one that a request means. Asking is what makes a folder without git a project."""
@@ -45,7 +54,7 @@ class Session:
         is_new = place.root not in self.projects
         project = self.project(place)
         for document in self.documents.values() if is_new else ():
-            if document.file and not document.project and is_inside(document.file, place.root):
+            if document.file and not self.project_of(document) and is_inside(document.file, place.root):
                 self._attach(document, self._locate(document.file) or place)
         return project
 
@@ -64,21 +73,22 @@ class Session:
     def _forget(self, uri: str) -> Document | None:
         self._typed_in.pop(uri, None)
         document = self.documents.pop(uri, None)
-        if document and document.project:
-            document.project.remove(document)
+        if document and (project := self.project_of(document)):
+            project.remove(document)
         return document
 
     def typed_in(self, document: Document) -> None:
         self._typed_in[document.uri] = document
         if document.is_note:
             self._anchors.refresh(_PAUSE_SECONDS)
-        elif document.project:  # it may use other noted symbols now
-            document.project.notes.feed.refresh(_PAUSE_SECONDS)
+        elif project := self.project_of(document):  # it may use other noted symbols now
+            project.notes.refresher.refresh(_PAUSE_SECONDS)
 
     def publish_typed(self) -> None:
         """Once for all the keystrokes that have arrived together."""
         while self._typed_in:
-            diagnostics.publish(self.editor, self._typed_in.popitem()[1])
+            document = self._typed_in.popitem()[1]
+            diagnostics.publish(self.editor, self.project_of(document), document)
 
     def review(self) -> None:
         """Catch up with what no event tells of: folders, a `git init`, changed settings."""
@@ -86,7 +96,7 @@ class Session:
         for place in places:
             self.project(place)
         for document in self.documents.values():
-            if not document.project:
+            if not self.project_of(document):
                 self._adopt(document)
         for root, project in list(self.projects.items()):
             if project.documents or project.is_busy or any(place.root == root for place in places):
@@ -97,10 +107,11 @@ class Session:
 
     async def _check_anchors(self) -> None:
         for document in list(self.documents.values()):
-            if document.is_note and document.project and not document.project.link.is_resting:
-                await note_files.check_anchors(document.project, document)
+            project = self.project_of(document)
+            if document.is_note and project and not project.daemon.is_paused:
+                await note_files.check_anchors(project, document)
                 if document is self.documents.get(document.uri):
-                    diagnostics.publish(self.editor, document)
+                    diagnostics.publish(self.editor, project, document)
 
     def _adopt(self, document: Document) -> None:
         if document.file and (place := self._place_of(document.file)):

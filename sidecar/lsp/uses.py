@@ -10,8 +10,8 @@ from lsprotocol import types
 
 from sidecar.lsp.daemon_connection import read_text
 from sidecar.lsp.document import Document, reader
-from sidecar.lsp.placed_notes import PlacedNote
 from sidecar.lsp.project import Project
+from sidecar.memory.freshness.placed_notes import PlacedNote
 from sidecar.repo.git.head import file_signature
 from sidecar.syntax.language.settings import language_of
 from sidecar.syntax.model import WORD, Reference, Uses
@@ -24,16 +24,16 @@ _NEAR = 200
 @dataclass(frozen=True)
 class NotedUse:
     path: str
-    marks: list[PlacedNote]
+    notes: list[PlacedNote]
     range: types.Range
 
 
-def noted_use(document: Document, line: int, column: int) -> NotedUse | None:
+def noted_use(project: Project, document: Document, line: int, column: int) -> NotedUse | None:
     """Only a use that surely means the noted symbol: a namesake's note would mislead."""
-    project, text = document.project, document.buffer.text
+    text = document.buffer.text
     words = WORD.finditer(document.buffer.line(line), max(column - _NEAR, 0), column + _NEAR)
     word = next((each[0] for each in words if each.start() <= column < each.end()), None)
-    if not (project and word and _may_be_noted(project, document, word)):
+    if not (word and _may_be_noted(project, document, word)):
         return None
     uses = reader().uses(document.path, text)
     if not (reference := _reference_at(uses, line, column)):
@@ -43,21 +43,23 @@ def noted_use(document: Document, line: int, column: int) -> NotedUse | None:
     texts = {each.path: each.buffer.text for each in project.documents.values()}
     uses_of = partial(_uses_on_disk, project.place.root)
     for path in dict.fromkeys([document.path, *others]):
-        marks = []
-        for mark in project.notes.marks(path, texts.get(path)):
-            symbol = mark.symbol
-            if symbol.name in names and mark.freshness != "orphaned":
+        notes = []
+        for note in project.notes.in_file(path, texts.get(path)):
+            symbol = note.symbol
+            if symbol.name in names and note.freshness != "orphaned":
                 candidate = Candidate(path, symbol.key, symbol.name, symbol.kind)
                 if resolve(document.path, document.outline, uses, reference, candidate, uses_of) == "certain":
-                    marks.append(mark)
-        if marks:
-            return NotedUse(path, marks, document.buffer.range(line, reference.column, len(reference.name)))
+                    notes.append(note)
+        if notes:
+            return NotedUse(path, notes, document.buffer.range(line, reference.column, len(reference.name)))
     return None
 
 
 def _may_be_noted(project: Project, document: Document, word: str) -> bool:
     """Finding a file's uses is slow beside a hover, and most words have no note."""
-    if project.notes.files_defining(word) or any(word in mark.symbol.name for mark in document.marks):
+    if project.notes.files_defining(word) or any(
+        word in note.symbol.name for note in project.notes.in_document(document)
+    ):
         return True
     language = language_of(document.path)
     aliases = language.imports.aliases if language else ()

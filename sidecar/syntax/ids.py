@@ -13,7 +13,8 @@ from typing import NamedTuple, Protocol
 
 ROOT_FOLDER = "./"
 
-_SUFFIX = re.compile(r"(?:\(.*\))?(?:#\d+)*$")
+_SUFFIX = re.compile(r"(?<=\S)(?:\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)|#\d+)+$")
+_SCOPED = re.compile(r"(.*)(?!(?<=\d)\.\d)\.(.*)", re.S)  # at the last dot that is not within a number
 _DECORATION = re.compile(r"\(.*\)|\[[^\]]*\]|<[^>]*>|[#@][^.]*")
 
 
@@ -57,12 +58,29 @@ class SymbolId(NamedTuple):
     @property
     def name(self) -> str:
         """A guess from the id alone, for a symbol that is in no outline at hand."""
-        return self.qualified.rpartition(".")[2]
+        scoped = _SCOPED.match(self.qualified)
+        return scoped[2] if scoped else self.qualified
+
+    @property
+    def word(self) -> str:
+        """The last word of `name`, which is sure to stand in the text that defines the symbol."""
+        return next(reversed(re.findall(r"\w+", self.name)), self.key)
+
+    @property
+    def words(self) -> list[str]:
+        """`Session` and `verify` for `Session.verify(str)`."""
+        return re.findall(r"\w+", self.qualified)
+
+    @property
+    def stem(self) -> str:
+        """The key up to its first `(` or `#`. Hashes in note files depend on exactly this."""
+        return re.split(r"[(#]", self.key, maxsplit=1)[0]
 
     @property
     def owner(self) -> "SymbolId":
         """What its name is qualified by, as a guess from the id alone: a method's class, or else the file."""
-        return SymbolId(self.path, self.qualified.rpartition(".")[0])
+        scoped = _SCOPED.match(self.qualified)
+        return SymbolId(self.path, scoped[1] if scoped else "")
 
     def parents(self, symbols: Mapping[str, Named]) -> list["SymbolId"]:
         """What holds it, from the inside out to its file. `symbols` are the file's, by key.

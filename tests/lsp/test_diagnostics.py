@@ -59,6 +59,28 @@ def test_a_half_typed_definition_is_not_orphaned(repo, start, broken):
     assert "orphaned-memory" not in codes(editor)
 
 
+def test_a_half_typed_text_is_shown_alike_however_it_was_reached(repo, start):
+    note(repo)
+    editor, compared = start(AUTH), "hmac.compare_digest(token, expected)"
+    for before in (compared, "token == expected"):
+        editor.change(AUTH, compared, before)
+        assert codes(editor) == ([] if before == compared else ["stale-memory"])
+        editor.change(AUTH, before, "same(token, ")
+        assert codes(editor) == []
+        assert "the code does not parse" in editor.hover(AUTH, "verify_token")
+        editor.change(AUTH, "same(token, ", compared)
+
+
+@pytest.mark.parametrize(("sibling", "heading"), [("v1", "v1.2"), ("Node", "Node.js")])
+def test_an_orphan_is_shown_on_its_parent_and_not_on_a_sibling(repo, start, sibling, heading):
+    section = f"\n## {heading}\n\nSecond.\n"
+    repo.commit("Log", {"log.md": f"# Changes\n\n## {sibling}\n\nFirst.\n{section}"})
+    note(repo, f"log.md::Changes.{heading}", body="Keep it.")
+    editor = start("log.md")
+    editor.change("log.md", section, "")
+    assert [d["range"] for d in editor.diagnostics("log.md")] == [editor.range("log.md", "Changes")]
+
+
 def test_they_follow_other_processes_and_the_branch(repo, start):
     stored = note(repo, scope="shared")
     repo.commit("Share a note")

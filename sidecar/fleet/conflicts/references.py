@@ -149,7 +149,7 @@ def callers(code: Snapshot, claim: Claim) -> list[Dependent]:
                 if judged[question]:
                     found[site] = Dependent(site, use.line, claim.symbol)
     # A file's own node mostly holds just the import that serves a caller in it.
-    files = {path_of(site) for site in found if "::" in site}
+    files = {path_of(site) for site in found if SymbolId.parse(site).key}
     return [dependent for site, dependent in sorted(found.items()) if site not in files]
 
 
@@ -224,20 +224,20 @@ class _Use:
         resolution = self._resolve(self._reference, candidate, self._code)
         if resolution != "name":
             return "C" if resolution == "certain" else None
-        owner = candidate.key.partition("(")[0].split(".")[-2:-1]
-        knows_owner = bool(owner) and self._knows(candidate, owner[0])
+        owner = candidate.id.owner
+        knows_owner = bool(owner.key) and self._knows(owner)
         if _folded(candidate.name) in _COMMON_NAMES or re.fullmatch(r"__\w+__|\w{1,3}", candidate.name):
             receiver = re.split(r"\W+", self._reference.qualifier or "")[-1]
-            return "B" if knows_owner and _folded(receiver) == _folded(owner[0]) else None
+            return "B" if knows_owner and _folded(receiver) == _folded(owner.name) else None
         if self._is_rare(candidate):
             return "C" if knows_owner else "B"
         return "B" if knows_owner else None
 
-    def _knows(self, candidate: Candidate, owner: str) -> bool:
-        """Whether this file defines or names the type that holds the candidate."""
-        holder = Candidate(candidate.path, candidate.key.partition("(")[0].rpartition(".")[0], owner, "class")
-        mentions = {_spelling(use): use for use in self._uses.references if use.name == owner}
-        return self._path == candidate.path or any(
+    def _knows(self, owner: SymbolId) -> bool:
+        """Whether this file defines or names a type."""
+        holder = Candidate(*owner, owner.name, "class")
+        mentions = {_spelling(use): use for use in self._uses.references if use.name == holder.name}
+        return self._path == owner.path or any(
             self._resolve(use, holder, self._code) == "certain" for use in mentions.values()
         )
 
@@ -245,7 +245,7 @@ class _Use:
         paths = list(islice(self._code.mentioning(candidate.name), _MOST_FILES_WITH_A_RARE_NAME + 1))
         if len(paths) > _MOST_FILES_WITH_A_RARE_NAME:
             return False
-        own = (candidate.path, candidate.key.partition("(")[0])
+        own = (candidate.path, candidate.id.qualified)
         for path in paths:
             outline = self._code.outline(path)
             for symbol in outline.symbols.values() if outline else ():
@@ -269,10 +269,10 @@ class _Use:
 
 
 def _is_overloaded(claim: Claim, code: Snapshot) -> bool:
-    path, key = SymbolId.parse(claim.origin)
-    outline, qualified = code.outline(path), key.partition("(")[0]
+    origin = SymbolId.parse(claim.origin)
+    outline, qualified = code.outline(origin.path), origin.qualified
     namesakes = (each for each in outline.symbols.values() if each.qualified == qualified) if outline else ()
-    return any(each.parameters and symbol_id(path, each.key) != claim.symbol for each in namesakes)
+    return any(each.parameters and symbol_id(origin.path, each.key) != claim.symbol for each in namesakes)
 
 
 def _spelling(use: Reference) -> tuple[str, str | None]:

@@ -15,13 +15,11 @@ _OPTIONAL = frozenset({"=", "?", "*", "**", "..."})
 _SPREADS = ("*", "**", "...")
 
 
-def constructed(symbol: str, name: str) -> str | None:
-    """If the symbol is a constructor, the key of its class."""
-    path, key = SymbolId.parse(symbol)
-    owner, language = key.partition("(")[0].rpartition(".")[0], language_of(path)
-    if owner and language and (name in language.constructors or name == owner.rpartition(".")[2]):
-        return owner
-    return None
+def constructed(symbol: str, name: str) -> SymbolId | None:
+    """If the symbol is a constructor, its class."""
+    owner = SymbolId.parse(symbol).owner
+    language = language_of(owner.path)
+    return owner if owner.key and language and name in (*language.constructors, owner.name) else None
 
 
 def danger(claim: Claim, sources: Sources, calls: Sequence[list[Words]]) -> Severity | None:

@@ -1,7 +1,7 @@
 """From changed code to claims, and a party's claims arranged for finding overlaps."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from sidecar.fleet.conflicts.signatures import constructed
@@ -10,7 +10,7 @@ from sidecar.repo.cache import Cache
 from sidecar.repo.snapshot import Snapshot, compare
 from sidecar.syntax.ids import SymbolId, path_of
 from sidecar.syntax.language.settings import Imports, language_of
-from sidecar.syntax.model import FILE_KEY, WORD, ChangeKind, Import, Pair, Statement
+from sidecar.syntax.model import FILE_KEY, WORD, ChangeKind, Import, Pair, Statement, Symbol
 from sidecar.syntax.references.resolution import Candidate
 
 _CONTAINER_FREE = ("function", "method", "field", "unknown")
@@ -82,9 +82,19 @@ class Side:
         found = defaultdict(list)
         for claim in self.claims.values():
             if claim.matters and claim.kind != "unknown":
-                for container in {each for symbol in claim.ids for each in containers(symbol)}:
+                for container in {each for symbol in claim.ids for each in self._containers(claim, symbol)}:
                     found[container].append(claim)
         return found
+
+    def _containers(self, claim: Claim, symbol: str) -> list[str]:
+        """The symbols, file and folders that hold one of a claim's ids. A claim's folder has no slash."""
+        own = SymbolId.parse(symbol)
+        symbols: Mapping[str, Symbol] = {}
+        if self.code and "." in own.key:  # else it is at the top level, and nothing need be parsed
+            before, after = claim.versions(self.code.sources)
+            outlines = filter(None, (code.outline(own.path) for code in (self.code, after, before)))
+            symbols = next((each.symbols for each in outlines if own.key in each.symbols), {})
+        return [*map(str, own.parents(symbols)), *(folder.path[:-1] for folder in own.folders())]
 
 
 def used_as(claim: Claim, symbol: str) -> Candidate | None:
@@ -95,17 +105,8 @@ def used_as(claim: Claim, symbol: str) -> Candidate | None:
     if owner := constructed(symbol, claim.name):
         # When it goes with its class, the class speaks for it.
         is_carried = "moved" in claim.changes and "signature" not in claim.changes
-        return None if is_carried else Candidate(path, owner, owner.rpartition(".")[2], "class")
+        return None if is_carried else Candidate(*owner, owner.name, "class")
     return Candidate(path, key, claim.name, claim.kind)
-
-
-def containers(symbol: str) -> Iterator[str]:
-    path, key = SymbolId.parse(symbol)
-    yield "."
-    yield from (path[:at] for at, letter in enumerate(path) if letter == "/")
-    if key:
-        yield path
-        yield from (f"{path}::{key[:at]}" for at, letter in enumerate(key) if letter == ".")
 
 
 class Changes:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
-from sidecar.memory.freshness.evidence import Block, HashedStatement, short_hash, step_of
+from sidecar.memory.freshness.evidence import Block, HashedStatement, hash_statement, short_hash
 from sidecar.syntax.model import FILE_KEY, Outline, Parser, Symbol
 
 _VALUES = ("variable", "constant", "field", "property")
 _MOST_SEPARATE_READS = 6
+"""With more stretches of lines to read, one call to the parser for all of them is faster."""
 
 Memo = dict[tuple[str, str], Block]
 """Statements by a symbol's name and own text. Their lines are those of the text that was read first."""
@@ -23,6 +24,7 @@ class AnchoredCode:
     signature: str
     body: str
     inside: str
+    """A hash of its members. See `inside_hash`."""
     holds_members: bool
     """It is a class, file or folder, in which a change is no more than a drift."""
     is_broken: bool
@@ -53,14 +55,15 @@ def content_of(symbol: Symbol) -> str:
 
 
 class ParsedFile:
-    """One text of one file."""
+    """One text of one file. Threads may share it: a cached value is stored only once it is complete."""
 
     def __init__(self, path: str, text: str, parser: Parser, earlier: Memo | None = None) -> None:
         self.path = path
         self.text = text
         self.outline: Outline = parser.outline(path, text)
         self.memo: Memo = {}
-        self._earlier = earlier or {}
+        # Beside an error, equal text can be parsed in another way.
+        self._earlier = {} if earlier is None or self.outline.broken else earlier
         self._parser = parser
         self._insides: dict[str, tuple[str, bool]] = {}
         self._blocks: dict[str, list[Block]] = {}
@@ -87,7 +90,7 @@ class ParsedFile:
         return family
 
     def anchored(self, symbol: Symbol) -> AnchoredCode:
-        """It is not kept here: it points back, and a cycle would hold a dropped outline in memory."""
+        """The result is not cached: it refers to this object, and the cycle would keep both in memory."""
         if symbol.key not in self._insides:
             family = self.family(symbol)
             inside = inside_hash((member.name, content_of(member)) for member in family[1:])
@@ -139,15 +142,16 @@ class ParsedFile:
         unread = [each for index in range(len(family)) if index not in known for each in stretches[index]]
         if len(unread) > _MOST_SEPARATE_READS:
             unread = [(min(unread)[0], max(unread)[1])]
-        steps: dict[int, list[HashedStatement]] = {}
+        statements: dict[int, list[HashedStatement]] = {}
         has_grammar = self.outline.language is not None
         for start, end in unread:
             for statement in self._parser.statements(self.path, self.text, start, end):
                 if start <= statement.line <= end or start == first:
                     index = owners[max(statement.line - first, 0)]
-                    steps.setdefault(index, []).append(
-                        step_of(statement, keys[index][0], has_grammar=has_grammar)
+                    statements.setdefault(index, []).append(
+                        hash_statement(statement, keys[index][0], has_grammar=has_grammar)
                     )
-        blocks = [known.get(index) or tuple(steps.get(index, ())) for index in range(len(family))]
-        self.memo.update(zip(keys, blocks, strict=True))
+        blocks = [known.get(index) or tuple(statements.get(index, ())) for index in range(len(family))]
+        if not self.outline.broken:
+            self.memo.update(zip(keys, blocks, strict=True))
         return blocks

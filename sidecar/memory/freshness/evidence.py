@@ -5,6 +5,15 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from sidecar.memory.freshness.evidence_kinds import (
+    NamedStatements,
+    QuotedPart,
+    QuotedStatements,
+    QuotedWords,
+    Run,
+    decode,
+    encode,
+)
 from sidecar.syntax.fingerprint.hashes import digest
 from sidecar.syntax.model import WORD, Statement
 
@@ -21,10 +30,10 @@ _ANY_MARK = f"[{_CLOSER}{_SEPARATOR}]"
 
 
 class HashedStatement(NamedTuple):
-    """A statement."""
-
     key: str
+    """Equal for statements that differ only in formatting."""
     spelling: str
+    """Its tokens, for finding a name or a quote in it. See `_spell`."""
     line: int
     end_line: int
 
@@ -56,7 +65,7 @@ def basis(quote: str | None, names: Sequence[str]) -> str:
     return short_hash("names", *names)[:6] if names else ""
 
 
-def step_of(statement: Statement, member: str, *, has_grammar: bool) -> HashedStatement:
+def hash_statement(statement: Statement, member: str, *, has_grammar: bool) -> HashedStatement:
     """A statement's digest hides its symbol's name, which for a `member` of the anchor has to count."""
     spelling = _spell(" ".join(statement.words))
     if not has_grammar:
@@ -67,7 +76,10 @@ def step_of(statement: Statement, member: str, *, has_grammar: bool) -> HashedSt
 
 
 def _spell(code: str) -> str:
-    """Tokens between spaces, less what formatters change. A mark follows each that ends an item."""
+    """Tokens between spaces, without the quotes, parentheses and commas that formatters change.
+
+    A token that ends an argument or a statement is marked, so `x=30` does not match `x=30 * 2`.
+    """
     tokens: list[str] = []
     for token in _TOKEN.findall(code):
         if token in _MARKS:
@@ -90,8 +102,10 @@ def _pattern(code: str, ending: str = f"{_ANY_MARK}?") -> re.Pattern[str]:
     return re.compile(" " + f"{_ANY_MARK}? ".join(tokens) + f"({ending})(?= |$)")
 
 
-def named_evidence(names: Sequence[str], own_names: Iterable[str], blocks: Sequence[Block]) -> str:
-    """A hash of the statements that hold a name, then two digits for each name. Empty if none does."""
+def named_evidence(
+    names: Sequence[str], own_names: Iterable[str], blocks: Sequence[Block]
+) -> NamedStatements | None:
+    """None if no statement holds any of the names. The anchor's own name is no evidence."""
     own = [WORD.findall(name) for name in own_names]
     found: dict[int, dict[int, str]] = {}
     hints = []
@@ -101,25 +115,25 @@ def named_evidence(names: Sequence[str], own_names: Iterable[str], blocks: Seque
         if not any(each[-len(words) :] == words for each in own):
             first, pattern = _tokens(_spell(name))[0], _pattern(name)
             for number, block in enumerate(blocks):
-                for place, step in enumerate(block):
-                    if first in step.spelling and pattern.search(step.spelling):
-                        keys.append(step.key)
-                        found.setdefault(number, {})[place] = step.key
+                for place, statement in enumerate(block):
+                    if first in statement.spelling and pattern.search(statement.spelling):
+                        keys.append(statement.key)
+                        found.setdefault(number, {})[place] = statement.key
         hints.append(short_hash(*sorted(keys))[:2])
     if not found:
-        return ""
+        return None
     # The order of statements counts, and that of members does not.
-    runs = sorted(" ".join(key for _, key in sorted(steps.items())) for steps in found.values())
-    return short_hash(*runs) + "".join(hints)
+    runs = sorted(" ".join(key for _, key in sorted(statements.items())) for statements in found.values())
+    return NamedStatements(short_hash(*runs), tuple(hints))
 
 
-def changed_names(names: Sequence[str], was: str, now: str) -> list[str]:
-    """The names whose statements differ between two results of `named_evidence`."""
-    unused = short_hash()[:2] * len(names)
-    before, after = (evidence[-len(unused) :] or unused for evidence in (was, now))
-    return [
-        name for at, name in enumerate(names) if before[2 * at : 2 * at + 2] != after[2 * at : 2 * at + 2]
-    ]
+def changed_names(
+    names: Sequence[str], was: NamedStatements | None, now: NamedStatements | None
+) -> list[str]:
+    """The names whose statements differ."""
+    unused = (short_hash()[:2],) * len(names)
+    before, after = (evidence.by_name if evidence else unused for evidence in (was, now))
+    return [name for name, old, new in zip(names, before, after, strict=False) if old != new]
 
 
 def find_quote(quote: str, text: str) -> tuple[int, int] | None:
@@ -143,38 +157,37 @@ def quoted_lines(quote: str, blocks: Sequence[Block]) -> tuple[int, int] | None:
     """The lines of the statement that holds a quote's tokens, for when it is formatted another way."""
     if not WORD.search(quote):
         return None
-    steps = (step for block in blocks for step in block if _pattern(quote).search(step.spelling))
-    return next(((step.line, step.end_line) for step in steps), None)
+    statements = (
+        statement for block in blocks for statement in block if _pattern(quote).search(statement.spelling)
+    )
+    return next(((statement.line, statement.end_line) for statement in statements), None)
 
 
 def quote_evidence(quote: str, lines: tuple[int, int], blocks: Sequence[Block], text: str) -> str:
-    """Whole statements (`s`), part of one (`p`) or, in a comment, words (`t`), with how often they occur."""
+    """The evidence of a quote that stands at `lines`, as a note stores it."""
     runs = [[s for s in block if s.line <= lines[1] and lines[0] <= s.end_line] for block in blocks]
     runs = [run for run in runs if run]
     if not runs:
-        return f"t{_count_words(quote, text)}"
-    spelling = "".join(step.spelling for run in runs for step in run)
+        return encode(QuotedWords(_count_words(quote, text)))
+    spelling = "".join(statement.spelling for run in runs for statement in run)
     tokens = _tokens(_spell(quote))
     if tokens and tokens != _tokens(spelling) and sum(_count_parts(quote, [tuple(run) for run in runs])):
-        return "p{}.{}".format(*_count_parts(quote, blocks))
-    hashes = ((len(run), short_hash(*(step.key for step in run))) for run in runs)
-    return "s" + "+".join(
-        f"{length}.{hashed}.{_count_runs(length, hashed, blocks)}" for length, hashed in hashes
-    )
+        return encode(QuotedPart(*_count_parts(quote, blocks)))
+    hashes = ((len(run), short_hash(*(statement.key for statement in run))) for run in runs)
+    return encode(QuotedStatements(tuple(Run(*each, _count_runs(*each, blocks)) for each in hashes)))
 
 
-def quote_holds(evidence: str, quote: str, blocks: Sequence[Block], text: str) -> bool:
+def quote_holds(stored: str, quote: str, blocks: Sequence[Block], text: str) -> bool:
     """Whether what `quote_evidence` described is still there, no less often."""
-    try:
-        if evidence[0] == "t":
-            return _count_words(quote, text) >= int(evidence[1:])
-        if evidence[0] == "p":
-            counts = zip(_count_parts(quote, blocks), evidence[1:].split("."), strict=True)
-            return all(now >= int(was) for now, was in counts)
-        runs = (run.split(".") for run in evidence[1:].split("+"))
-        return all(_count_runs(int(length), hashed, blocks) >= int(count) for length, hashed, count in runs)
-    except ValueError:  # mangled by hand
-        return False
+    match decode(stored):
+        case QuotedWords(count):
+            return _count_words(quote, text) >= count
+        case QuotedPart(ending, continued):
+            now_ending, now_continued = _count_parts(quote, blocks)
+            return now_ending >= ending and now_continued >= continued
+        case QuotedStatements(runs):
+            return all(_count_runs(run.length, run.digest, blocks) >= run.times for run in runs)
+    return False
 
 
 def _count_runs(length: int, hashed: str, blocks: Sequence[Block]) -> int:
@@ -183,14 +196,16 @@ def _count_runs(length: int, hashed: str, blocks: Sequence[Block]) -> int:
 
 @lru_cache(maxsize=4096)
 def _run_hashes(block: Block, length: int) -> list[str]:
-    keys = [step.key for step in block]
+    keys = [statement.key for statement in block]
     return [short_hash(*keys[at : at + length]) for at in range(len(keys) - length + 1)]
 
 
 def _count_parts(quote: str, blocks: Sequence[Block]) -> tuple[int, int]:
-    """How often it ends an item, and how often more follows: `x=30` is not in `x=30 * 2`."""
+    """How often a quote ends an argument or a statement, and how often more follows it."""
     pattern = _pattern(quote, _CLOSER) if quote.rstrip(",; \n").endswith(")") else _pattern(quote)
-    endings = [end for block in blocks for end in pattern.findall("".join(step.spelling for step in block))]
+    endings = [
+        end for block in blocks for end in pattern.findall("".join(statement.spelling for statement in block))
+    ]
     return len(endings) - endings.count(""), endings.count("")
 
 

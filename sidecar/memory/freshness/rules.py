@@ -9,11 +9,12 @@ from sidecar.api.memory_checks import Baseline, Version
 from sidecar.api.memory_choices import Freshness
 from sidecar.memory.freshness.anchored_code import AnchoredCode, same_inside
 from sidecar.memory.freshness.evidence import basis, changed_names, named_evidence, quote_holds
+from sidecar.memory.freshness.evidence_kinds import NamedStatements, QuotedWords, decode, encode
 from sidecar.syntax.ids import SymbolId
-from sidecar.syntax.model import FINGERPRINT_VERSION
+from sidecar.syntax.model import FINGERPRINT_VERSION, Outline
 
 SCHEME = FINGERPRINT_VERSION
-"""Versions every hash in a note file. A change to `evidence.py` or `subjects.py` needs a new one too."""
+"""Versions every hash in a note file. A change to `evidence.py` or `anchored_code.py` needs a new one too."""
 
 _RANKS: dict[Freshness, int] = {state: rank for rank, state in enumerate(get_args(Freshness))}
 _NAMES_SHOWN = 3
@@ -36,12 +37,13 @@ def worst(states: Iterable[Freshness]) -> Freshness:
 
 
 def judge(baseline: Baseline, anchored: AnchoredCode) -> Judgement:
-    """The best verdict among the versions that the note has seen."""
+    """The best judgement among the versions that the note has seen."""
     versions = [version for version in reversed(baseline.versions) if version.scheme == SCHEME]
     if not versions:
         return _NO_RECORD
     if any(
-        matches(version, anchored) and _comment_stands(baseline, version, anchored) for version in versions
+        matches(version, anchored) and _quoted_comment_remains(baseline, version, anchored)
+        for version in versions
     ):
         return FRESH
     if anchored.is_broken:
@@ -50,8 +52,13 @@ def judge(baseline: Baseline, anchored: AnchoredCode) -> Judgement:
     return min(judgements, key=lambda judgement: _RANKS[judgement.freshness])
 
 
+def judge_missing(outline: Outline, name: str) -> Judgement:
+    """A symbol that an outline lacks is gone, unless it may be in code that does not parse."""
+    return UNPARSED if outline.may_hide(name) else GONE
+
+
 def not_arrived(baseline: Baseline, judgement: Judgement) -> Judgement:
-    """The verdict where the change that the note was written on is missing."""
+    """The judgement in a checkout that lacks the change against which the note was written."""
     if judgement.freshness in ("fresh", "unknown"):
         return judgement
     branch = baseline.versions[-1].branch
@@ -68,22 +75,21 @@ def matches(version: Version, anchored: AnchoredCode) -> bool:
 
 
 def with_named_evidence(baseline: Baseline, version: Version, anchored: AnchoredCode) -> Version:
-    evidence = _named(baseline, version, anchored)
+    evidence = encode(_named(baseline, version, anchored))
     return replace(version, basis=basis(None, baseline.names), evidence=evidence, quote=None)
 
 
-def _named(baseline: Baseline, version: Version, anchored: AnchoredCode) -> str:
+def _named(baseline: Baseline, version: Version, anchored: AnchoredCode) -> NamedStatements | None:
     if not baseline.names:
-        return ""
-    keys = (SymbolId.parse(each.symbol).key for each in (*baseline.versions[:1], version))
-    own = {anchored.name, *(key.partition("(")[0].partition("#")[0] for key in keys)}
+        return None
+    own = {anchored.name, *(SymbolId.parse(each.symbol).stem for each in (*baseline.versions[:1], version))}
     return named_evidence(baseline.names, own, anchored.blocks())
 
 
-def _comment_stands(baseline: Baseline, version: Version, anchored: AnchoredCode) -> bool:
+def _quoted_comment_remains(baseline: Baseline, version: Version, anchored: AnchoredCode) -> bool:
     """Fingerprints ignore comments, but a note may quote one."""
     quote = version.quote or baseline.quote
-    if quote and version.evidence.startswith("t"):
+    if quote and isinstance(decode(version.evidence), QuotedWords):
         return quote_holds(version.evidence, quote, (), anchored.text())
     return True
 
@@ -113,9 +119,12 @@ def _evidence(baseline: Baseline, version: Version, anchored: AnchoredCode) -> t
             version.evidence, version.quote or baseline.quote, anchored.blocks(), anchored.text()
         )
         return True, None if holds else "quoted code changed"
-    now = _named(baseline, version, anchored)
-    if now == version.evidence:
-        return bool(now), None
-    names = changed_names(baseline.names, version.evidence, now) or baseline.names
+    was, now = decode(version.evidence), _named(baseline, version, anchored)
+    if now == was:
+        return now is not None, None
+    names = (
+        changed_names(baseline.names, was if isinstance(was, NamedStatements) else None, now)
+        or baseline.names
+    )
     shown = ", ".join(f"`{name}`" for name in names[:_NAMES_SHOWN])
     return True, f"{'code' if anchored.holds_members else 'body'} changed where it uses {shown}"

@@ -7,6 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from sidecar.syntax.ids import SymbolId
 from sidecar.syntax.language.settings import Language, language_of, languages
 from sidecar.syntax.model import FILE_KEY, OWN_OBJECT, Import, Outline, Reference, Uses
 
@@ -16,7 +17,6 @@ Resolution = Literal["certain", "name", "no"]
 UsesOf = Callable[[str], Uses | None]
 """The uses of the file at a path, or None if there is no such file."""
 
-_SUFFIX = re.compile(r"(?<=.)(?:\((?:[^()]|\([^()]*\))*\)|#\d+)+$")
 _SEPARATOR = re.compile(r"\.|::|\\")
 _LETTERS = re.compile(r"[^\W_]+")
 _MOST_REEXPORTS = 4
@@ -31,6 +31,10 @@ class Candidate(Struct, frozen=True, gc=False):
     key: str
     name: str
     kind: str
+
+    @property
+    def id(self) -> SymbolId:
+        return SymbolId(self.path, self.key)
 
 
 def names_meant(uses: Uses, reference: Reference) -> set[str]:
@@ -72,7 +76,7 @@ class _Question:
         self.language, self.modules = language, language.modules
         self.path, self.outline, self.uses = path, outline, uses
         self.candidate, self.uses_of = candidate, uses_of
-        self.wanted = _path(_SUFFIX.sub("", candidate.key), candidate.name)
+        self.wanted = _path(candidate.id.qualified, candidate.name)
         self.is_member = candidate.kind in ("method", "field", "property") or len(self.wanted) > 1
 
     def answer(self, reference: Reference) -> Resolution:
