@@ -10,12 +10,12 @@ from lsprotocol import types
 from sidecar.api.errors import invalid, not_found, quoted
 from sidecar.api.history import Timeline
 from sidecar.api.memory import MemoryDetails
-from sidecar.lsp import escalations, pages
+from sidecar.lsp import escalations, markdown_pages
 from sidecar.lsp.document import Document
-from sidecar.lsp.folders import local_path
 from sidecar.lsp.markup import one_line
 from sidecar.lsp.selection import Selection
 from sidecar.lsp.session import Session
+from sidecar.lsp.uris import local_path
 from sidecar.syntax.ids import SymbolId, symbol_id
 
 _PREFIX = "sidecar."
@@ -97,8 +97,8 @@ class Invocation:
 
     async def show_change(self) -> object:
         details = await self._details()
-        return await pages.show(
-            self.project, f"what changed {details.memory.id}", pages.what_changed(details)
+        return await markdown_pages.show(
+            self.project, f"what changed {details.memory.id}", markdown_pages.what_changed(details)
         )
 
     async def show_history(self) -> object:
@@ -107,7 +107,9 @@ class Invocation:
         params = {"target": self.given.symbol or here, "diffs": True, "limit": _MOST_EVENTS}
         timeline = msgspec.convert(await self.project.call("get_timeline", params), Timeline)
         path, key = SymbolId.parse(timeline.target)
-        return await pages.show(self.project, f"history {key or path}", pages.history(timeline))
+        return await markdown_pages.show(
+            self.project, f"history {key or path}", markdown_pages.history(timeline)
+        )
 
     async def decide_escalation(self) -> object:
         return await escalations.decide(self.project, self._id())

@@ -7,7 +7,7 @@ from functools import cache
 from lsprotocol import types
 
 from sidecar.lsp.buffer import Buffer
-from sidecar.lsp.folders import local_path
+from sidecar.lsp.uris import local_path
 from sidecar.memory.format.parsing import is_note_file
 from sidecar.syntax.language.settings import language_of
 from sidecar.syntax.model import WORD, Outline, Symbol

@@ -1,4 +1,4 @@
-"""The editor at the other end: what it can do, and speaking to the person in front of it."""
+"""The editor: its capabilities and options, and showing it messages, questions and files."""
 
 import re
 from collections.abc import Mapping

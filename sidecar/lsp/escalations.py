@@ -3,7 +3,7 @@
 from lsprotocol import types
 
 from sidecar.api.fleet import Escalation, EscalationState
-from sidecar.lsp import pages
+from sidecar.lsp import markdown_pages
 from sidecar.lsp.markup import one_line
 from sidecar.lsp.project import Project
 from sidecar.syntax.ids import SymbolId
@@ -31,7 +31,7 @@ async def decide(project: Project, escalation_id: str) -> object:
             return None
         if choice:
             return await project.call("fleet_resolve_escalation", {"escalation_id": escalation_id, **choice})
-        await pages.show(project, f"collision {escalation_id}", pages.collision(state))
+        await markdown_pages.show(project, f"collision {escalation_id}", markdown_pages.collision(state))
 
 
 def _question(escalation: Escalation) -> str:

@@ -5,9 +5,9 @@ import re
 from lsprotocol import types
 
 from sidecar.api.history import LastChange
+from sidecar.lsp.hover_at_use import noted_use
 from sidecar.lsp.markup import Markdown, Plain, one_line, shortened
 from sidecar.lsp.session import Session
-from sidecar.lsp.uses import noted_use
 from sidecar.memory.freshness.placed_notes import PlacedNote
 from sidecar.text.wording import age, counted, title_and_rest
 

@@ -10,8 +10,8 @@ from typing import NoReturn
 
 from sidecar.api.errors import SidecarError
 from sidecar.daemon.client import Client
-from sidecar.lsp.folders import initial_folders
 from sidecar.lsp.transport import Inbox
+from sidecar.lsp.uris import initial_folders
 from sidecar.repo.discovery import locate_known
 
 

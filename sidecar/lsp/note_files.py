@@ -15,9 +15,9 @@ from sidecar.lsp.buffer import Buffer
 from sidecar.lsp.daemon_connection import read_text
 from sidecar.lsp.document import Document, reader
 from sidecar.lsp.editor import SOURCE
-from sidecar.lsp.folders import is_inside
 from sidecar.lsp.markup import one_line
 from sidecar.lsp.project import Project
+from sidecar.lsp.uris import is_inside
 from sidecar.memory.format.parsing import ParsedNote, parse
 from sidecar.syntax.ids import SymbolId, path_of, symbol_id
 

@@ -16,8 +16,8 @@ from sidecar.lsp.daemon_connection import DaemonConnection, Json
 from sidecar.lsp.document import Document
 from sidecar.lsp.editor import Editor
 from sidecar.lsp.last_changes import LastChanges
-from sidecar.lsp.notes import ProjectNotes
 from sidecar.lsp.progress import Progress
+from sidecar.lsp.project_notes import ProjectNotes
 from sidecar.lsp.refresher import Refresher
 from sidecar.repo.discovery import Home
 from sidecar.repo.settings import SettingsFiles

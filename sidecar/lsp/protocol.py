@@ -1,4 +1,4 @@
-"""pygls's protocol, mended so that every request is answered and no error becomes a pop-up."""
+"""pygls's protocol, changed so that every request is answered and no error becomes a pop-up."""
 
 import logging
 from collections.abc import Callable

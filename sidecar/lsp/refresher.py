@@ -1,4 +1,4 @@
-"""Something that the daemon knows, kept up to date in the background."""
+"""Reloads something from the daemon in the background, with debouncing and retries."""
 
 import asyncio
 import logging

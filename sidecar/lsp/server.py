@@ -12,13 +12,13 @@ from pygls.lsp.server import LanguageServer
 
 from sidecar import __version__
 from sidecar.daemon.client import Client
-from sidecar.lsp import features
+from sidecar.lsp import handlers
 from sidecar.lsp.editor import Editor
-from sidecar.lsp.folders import initial_folders
-from sidecar.lsp.lifetime import watch_parent
+from sidecar.lsp.editor_process import watch_parent
 from sidecar.lsp.protocol import Protocol
 from sidecar.lsp.session import Session
 from sidecar.lsp.transport import Inbox
+from sidecar.lsp.uris import initial_folders
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ class Server(LanguageServer):
         self.feature(types.INITIALIZE)(lambda params: self._initialize(params))
         self.feature(types.SHUTDOWN)(lambda params: self._shut_down())
         self.feature(types.EXIT)(lambda params: self._ended.set())
-        features.register(self, self.session)
+        handlers.register(self, self.session)
 
     async def run(self, output: BinaryIO) -> int:
         """The exit status that the protocol asks for."""
@@ -68,7 +68,7 @@ class Server(LanguageServer):
         self._is_orphan = watch_parent(given.get("processId"))
         self.protocol.initialized = True
         return {
-            "capabilities": features.capabilities(self.session.editor),
+            "capabilities": handlers.capabilities(self.session.editor),
             "serverInfo": {"name": self.name, "version": self.version},
         }
 

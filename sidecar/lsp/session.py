@@ -11,9 +11,9 @@ from sidecar.lsp.buffer import Buffer
 from sidecar.lsp.daemon_connection import DaemonConnection
 from sidecar.lsp.document import Document
 from sidecar.lsp.editor import Editor
-from sidecar.lsp.folders import is_inside
 from sidecar.lsp.project import Project
 from sidecar.lsp.refresher import Refresher
+from sidecar.lsp.uris import is_inside
 from sidecar.repo.discovery import Place, locate_known
 from sidecar.repo.disk.listing import NOTES_FOLDER
 from sidecar.repo.paths import worktree_path

@@ -15,11 +15,11 @@ from sidecar.syntax.parse import error_recovery, trees
 from sidecar.syntax.references.uses import uses_in
 
 KEPT_SOURCE_BYTES = 1024 * 1024
-"""A tree takes some thirty times the room of its source."""
+"""A tree takes some thirty times the memory of its source."""
 
 
 @dataclass(slots=True)
-class _Reading:
+class _Cached:
     text: str
     outline: Outline
     parsed: trees.ParsedSource | None = None
@@ -30,8 +30,8 @@ class Reader:
     """Implements `Parser`. One thread at a time may use it."""
 
     def __init__(self, kept_bytes: int = KEPT_SOURCE_BYTES) -> None:
-        self._room = kept_bytes
-        self._latest: OrderedDict[str, _Reading] = OrderedDict()
+        self._free_bytes = kept_bytes
+        self._latest: OrderedDict[str, _Cached] = OrderedDict()
         self._outliners: dict[str, Outliner | SectionOutliner] = {}
 
     def outline(self, path: str, text: str) -> Outline:
@@ -51,7 +51,7 @@ class Reader:
             reading.uses = uses_in(reading.parsed, reading.outline)
         return reading.uses
 
-    def _read(self, path: str, text: str) -> _Reading:
+    def _read(self, path: str, text: str) -> _Cached:
         earlier = self._latest.get(path)
         if earlier is not None and earlier.text == text:
             self._latest.move_to_end(path)
@@ -60,19 +60,19 @@ class Reader:
         source = text.encode("utf-8", "replace")
         language = language_of(path)
         if language is None:
-            return _Reading(text, _unparsed(path, source))
+            return _Cached(text, _unparsed(path, source))
         try:
             reading = self._parse(
                 path, text, source, load(language.name), earlier.parsed if earlier else None
             )
-        except trees.Refused as refusal:
-            reading = _Reading(text, _unparsed(path, source, language.name, str(refusal)))
+        except trees.ParseRefused as refusal:
+            reading = _Cached(text, _unparsed(path, source, language.name, str(refusal)))
         self._keep(path, reading)
         return reading
 
     def _parse(
         self, path: str, text: str, source: bytes, grammar: Grammar, earlier: trees.ParsedSource | None
-    ) -> _Reading:
+    ) -> _Cached:
         language = grammar.language
         if language.name not in self._outliners:
             self._outliners[language.name] = (SectionOutliner if language.sections else Outliner)(grammar)
@@ -86,22 +86,22 @@ class Reader:
         parsed = trees.parse(grammar, source, earlier)
         if language.sections:
             parsed = trees.parse(grammar, source) if earlier and parsed.has_error else parsed
-            return _Reading(text, with_open_fences(Outline(language.name, symbols(parsed)), text), parsed)
+            return _Cached(text, with_open_fences(Outline(language.name, symbols(parsed)), text), parsed)
         if parsed.has_error:
             parsed, outline = error_recovery.recover(parsed, earlier, symbols)
-            return _Reading(text, outline, parsed)
-        return _Reading(text, error_recovery.without_errors(parsed, symbols(parsed)), parsed)
+            return _Cached(text, outline, parsed)
+        return _Cached(text, error_recovery.without_errors(parsed, symbols(parsed)), parsed)
 
-    def _keep(self, path: str, reading: _Reading) -> None:
+    def _keep(self, path: str, reading: _Cached) -> None:
         if (earlier := self._latest.pop(path, None)) is not None:
-            self._room += _size(earlier)
+            self._free_bytes += _size(earlier)
         self._latest[path] = reading
-        self._room -= _size(reading)
-        while self._room < 0 and len(self._latest) > 1:
-            self._room += _size(self._latest.popitem(last=False)[1])
+        self._free_bytes -= _size(reading)
+        while self._free_bytes < 0 and len(self._latest) > 1:
+            self._free_bytes += _size(self._latest.popitem(last=False)[1])
 
 
-def _size(reading: _Reading) -> int:
+def _size(reading: _Cached) -> int:
     return len(reading.text) + 100
 
 

@@ -1,4 +1,11 @@
-"""Where two sides' claims meet, and how gravely."""
+"""Where two sides' claims overlap, and the class of each overlap.
+
+via         ours                    theirs                  class
+symbol      edits the body of f     edits the body of f     B
+symbol      renames f               edits the body of f     C
+container   removes class A         adds A.m                C
+reference   renames f               adds a call of f        C, or B if it may mean another f
+"""
 
 from collections.abc import Iterable, Iterator
 
@@ -48,7 +55,7 @@ def overlaps(ours: Side, theirs: Side, references: References) -> list[Overlap]:
 
 
 def inside_named(places: Iterable[Claim], theirs: Side) -> Iterator[Overlap]:
-    """Whoever asks about a whole file or folder wants to hear of the work in it."""
+    """The other side's work inside the files and folders that a caller has named."""
     for place in places:
         if sites := theirs.inside.get(place.symbol):
             yield Overlap(place.symbol, "container", "B", [place], sites)
@@ -79,7 +86,7 @@ def _destroyed(destroyer: Side, other: Side, references: References) -> Iterator
     for container in sorted(destroyer.destroyed_containers, key=lambda each: -len(each.origin)):
         rival = other.by_id.get(container.origin)
         inner = (claim for symbol in container.ids for claim in other.inside.get(symbol, ()))
-        # The innermost container speaks for those that go with it.
+        # Work inside nested containers is reported once, for the innermost.
         sites = {claim.symbol: claim for claim in inner if claim.symbol not in reported}
         reported.update(sites)
         if sites and not (rival and rival.matters):

@@ -1,4 +1,10 @@
-"""Uses that one side adds of what the other destroys: what git merges into broken code without a word."""
+"""Finds uses that one side adds of a symbol that the other removes, renames, moves or gives a new signature.
+
+One side renames `gross` to `with_tax`, and the other adds a call of `gross()` in another file. git merges the
+two without a conflict, into broken code. It is class C where an import or the package shows that the call
+means that function. Where only the name does, as in `basket.subtotal_cents()`, it is C if the name is rare
+and the file knows its class, and B if just one of these holds. See `_Use._means`.
+"""
 
 import re
 from collections import Counter, defaultdict

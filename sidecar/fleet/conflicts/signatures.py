@@ -1,4 +1,11 @@
-"""How far a changed signature endangers a new use of the symbol."""
+"""How far a changed signature endangers a new use of the symbol.
+
+before                    after                             a new use
+def f(a)                  def f(a, b)                       C: may have to be written in another way
+void f(int a)             @Cached void f(int a)             B: may only behave in another way
+static public void f()    public static void f()            is safe
+__init__(self, a)         __init__(self, a, b=0)            is safe if it is a call such as `Cart(1)`
+"""
 
 from collections.abc import Sequence
 

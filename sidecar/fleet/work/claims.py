@@ -13,7 +13,7 @@ from sidecar.syntax.language.settings import Imports, language_of
 from sidecar.syntax.model import FILE_KEY, WORD, ChangeKind, Import, Pair, Statement, Symbol
 from sidecar.syntax.references.resolution import Candidate
 
-_CONTAINER_FREE = ("function", "method", "field", "unknown")
+_KINDS_WITHOUT_MEMBERS = ("function", "method", "field", "unknown")
 
 
 class Side:
@@ -48,7 +48,7 @@ class Side:
 
     @cached_property
     def destroyed_containers(self) -> list[Claim]:
-        return [claim for claim in self.destructive if claim.kind not in _CONTAINER_FREE]
+        return [claim for claim in self.destructive if claim.kind not in _KINDS_WITHOUT_MEMBERS]
 
     @cached_property
     def destroyed_names(self) -> dict[str, list[tuple[Claim, Candidate]]]:
@@ -103,14 +103,14 @@ def used_as(claim: Claim, symbol: str) -> Candidate | None:
     if not key or not claim.name or claim.kind == "section":
         return None
     if owner := constructed(symbol, claim.name):
-        # When it goes with its class, the class speaks for it.
+        # A constructor that only moved with its class is covered by the class's claim.
         is_carried = "moved" in claim.changes and "signature" not in claim.changes
         return None if is_carried else Candidate(*owner, owner.name, "class")
     return Candidate(path, key, claim.name, claim.kind)
 
 
 class Changes:
-    """Compares versions, and remembers the answers by content."""
+    """Compares versions, and caches the answers by content."""
 
     def __init__(self) -> None:
         self._pairs: Cache[object, list[Pair]] = Cache(30_000)

@@ -46,7 +46,7 @@ def inside_hash(members: Iterable[tuple[str, str]]) -> str:
 
 
 def same_inside(was: str, now: str) -> bool:
-    """Members may be renamed, but not trade their contents."""
+    """Members may be renamed, but not swap their contents: equal names need equal contents, name by name."""
     return was == now or (was[:-8] == now[:-8] and was[-8:-4] != now[-8:-4])
 
 

@@ -1,11 +1,21 @@
-"""The part of the anchored code that a note rests on, as a short string that formatting does not change."""
+"""Evidence: the part of the anchored code that a note rests on. Formatting does not change it.
+
+A note that says "keep the `retries` low" rests on the statements that hold `retries`:
+
+    def fetch(url):
+        log(url)                        an edit here leaves the note drifted
+        return get(url, retries=3)      an edit here makes it stale
+
+A note with a quote rests on that instead: on whole statements, on part of one (`retries=3`), or on the words
+of a comment. `evidence_format.py` has a type for each.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from sidecar.memory.freshness.evidence_kinds import (
+from sidecar.memory.freshness.evidence_format import (
     NamedStatements,
     QuotedPart,
     QuotedStatements,
@@ -23,7 +33,7 @@ _FENCED = re.compile(r"^[ \t]*(```|~~~)[^`\n]*$.*?(?:^[ \t]*\1|\Z)", re.M | re.S
 _BACKTICKED = re.compile(r"(?<!`)(``?)([^`]+)\1(?!`)")
 _CALL = re.compile(r"([\w.:$!>-]+)\([^()]*\)")
 _TOKEN = re.compile(r"\w+|\S")
-_LAYOUT = frozenset("\"'`(\\")
+_IGNORED_TOKENS = frozenset("\"'`(\\")
 _CLOSER, _SEPARATOR = "\0", "\1"
 _MARKS = {")": _CLOSER, ",": _SEPARATOR, ";": _SEPARATOR}
 _ANY_MARK = f"[{_CLOSER}{_SEPARATOR}]"
@@ -59,7 +69,7 @@ def names_in(*texts: str | None) -> tuple[str, ...]:
 
 
 def basis(quote: str | None, names: Sequence[str]) -> str:
-    """Tells whether recorded evidence was taken for this quote or these names."""
+    """A hash of a note's quote or names. If it differs from a version's, that evidence is out of date."""
     if quote:
         return short_hash("quote", *quote.split())[:6]
     return short_hash("names", *names)[:6] if names else ""
@@ -85,7 +95,7 @@ def _spell(code: str) -> str:
         if token in _MARKS:
             if tokens and tokens[-1][-1] > _SEPARATOR:
                 tokens[-1] += _MARKS[token]
-        elif token not in _LAYOUT and token > _SEPARATOR:
+        elif token not in _IGNORED_TOKENS and token > _SEPARATOR:
             tokens.append(token.lower().replace("_", "") if token[0].isdigit() else token)
     if tokens and tokens[-1][-1] > _SEPARATOR:
         tokens[-1] += _SEPARATOR
@@ -108,7 +118,7 @@ def named_evidence(
     """None if no statement holds any of the names. The anchor's own name is no evidence."""
     own = [WORD.findall(name) for name in own_names]
     found: dict[int, dict[int, str]] = {}
-    hints = []
+    by_name = []
     for name in names:
         words = WORD.findall(name)
         keys = []
@@ -119,12 +129,12 @@ def named_evidence(
                     if first in statement.spelling and pattern.search(statement.spelling):
                         keys.append(statement.key)
                         found.setdefault(number, {})[place] = statement.key
-        hints.append(short_hash(*sorted(keys))[:2])
+        by_name.append(short_hash(*sorted(keys))[:2])
     if not found:
         return None
     # The order of statements counts, and that of members does not.
     runs = sorted(" ".join(key for _, key in sorted(statements.items())) for statements in found.values())
-    return NamedStatements(short_hash(*runs), tuple(hints))
+    return NamedStatements(short_hash(*runs), tuple(by_name))
 
 
 def changed_names(

@@ -1,4 +1,12 @@
-"""The rules of freshness. They are pure, so that an editor's server applies them to a buffer too."""
+"""The rules of freshness. They are pure, so that an editor's server applies them to a buffer too.
+
+The first of these that fits decides:
+
+    fresh      the code matches a version that the note has seen, formatting and comments aside
+    unknown    the code does not parse
+    stale      the signature or the evidence changed, or the body of a function with no evidence did
+    drifted    something else in it changed
+"""
 
 from collections.abc import Iterable
 from typing import NamedTuple, get_args
@@ -9,7 +17,7 @@ from sidecar.api.memory_checks import Baseline, Version
 from sidecar.api.memory_choices import Freshness
 from sidecar.memory.freshness.anchored_code import AnchoredCode, same_inside
 from sidecar.memory.freshness.evidence import basis, changed_names, named_evidence, quote_holds
-from sidecar.memory.freshness.evidence_kinds import NamedStatements, QuotedWords, decode, encode
+from sidecar.memory.freshness.evidence_format import NamedStatements, QuotedWords, decode, encode
 from sidecar.syntax.ids import SymbolId
 from sidecar.syntax.model import FINGERPRINT_VERSION, Outline
 

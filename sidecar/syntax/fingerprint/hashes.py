@@ -14,7 +14,7 @@ OPEN, CLOSE, END, OWN_NAME = b"\xf8", b"\xf9", b"\xfa", b"\xfb"
 TEXT = b"\xfc"
 """Starts the value of a string."""
 
-_MOST_REMEMBERED_TOKENS = 50_000
+_MOST_CACHED_TOKENS = 50_000
 
 
 def digest(tokens: Iterable[bytes]) -> str:
@@ -36,7 +36,7 @@ def doc_digest(comments: list[bytes], language: Language) -> str:
 
 class _Letters(dict[bytes, str]):
     def __missing__(self, token: bytes) -> str:
-        if len(self) > _MOST_REMEMBERED_TOKENS:
+        if len(self) > _MOST_CACHED_TOKENS:
             self.clear()
         # Below the surrogates, so that any encoder takes it.
         letter = "" if token in (OPEN, CLOSE, END) else chr(0x100 + crc32(token) % 0xD700)

@@ -1,7 +1,15 @@
 """The one function that says which symbol in one version is which in another.
 
-The surest evidence goes first, and each step sees only what the earlier ones left: the same name in the
-same place, then files and containers that went somewhere else as a whole, then single symbols by likeness.
+The surest evidence goes first, and each step sees only the symbols that the earlier ones left *free*.
+
+    step                                    before             after
+    1. the same name in the same place      a.py::check        a.py::check
+    2. whole files, then whole containers   a.py::Cart         b.py::Basket       most of the code is the same
+       and their members, by name           a.py::Cart.add     b.py::Basket.add   however much it changed
+    3. single symbols, by their tokens      a.py::check        a.py::validate
+    4. overloads that are left              A.java::put(int)   A.java::put(Key)
+
+What is still free was removed or added. Similarity runs from 0 to 1: see `similarity.py`.
 """
 
 from bisect import bisect_left
@@ -13,12 +21,33 @@ from typing import TypeVar
 from sidecar.syntax.match.similarity import candidates, sharing, similarity
 from sidecar.syntax.model import FILE_KEY, ChangeKind, Fingerprint, Located, Outline, Pair, Symbol
 
+# The least similarity of one symbol's two versions. The less else they share, the more alike they must be.
 _SAME_NAME_ELSEWHERE = 0.5
 _NEW_NAME_IN_PLACE = 0.6
 _NEW_NAME_ELSEWHERE = 0.75
-_SAME_WHOLE = 0.5
-_SMALL = 20
-"""With fewer tokens, unrelated symbols are alike by chance."""
+
+# The same for a file or container, with all that it holds.
+_WHOLE_WITH_SAME_NAME = 0.4
+_WHOLE_WITH_NEW_NAME = 0.5
+_WHOLE_WITH_ALL_NAMES_NEW = 0.7
+_FEW_MEMBERS = 2
+"""With more members, keeping their names makes up for changes to their code."""
+
+# Small symbols are alike by chance, as `return self.x` and `return self.y` are. See `_is_same_small_symbol`.
+_SMALL_TOKENS = 20
+_STUB_TOKENS = 6
+_SMALL_WITH_SAME_NAME = 0.8
+_SMALL_WITH_SIMILAR_NAME = 0.75
+_SIMILAR_NAMES = 0.6
+_RELATED_NAMES = 0.5
+
+# Added to the similarity of rivals that all reach their floor. They only rank, so the code counts most:
+# if `load` has two equal copies, `load_all` wins over `fetch`, and after that the one in the same class.
+_NAME_WEIGHT = 0.2
+_SAME_PARENT_WEIGHT = 0.1
+_SAME_NEIGHBOUR_WEIGHT = 0.05
+_ID_WEIGHT = 0.02
+_WHOLE_ID_WEIGHT = 0.1
 
 _FAMILIES = {
     **dict.fromkeys(("function", "method"), "callable"),
@@ -68,8 +97,8 @@ class _Side:
         ids = ((parent.path, member.key) for member in self.members(*_id(parent)))
         return [self.free[each] for each in ids if each in self.free]
 
-    def spot(self, located: Located) -> tuple[str, str]:
-        """The names of its neighbours."""
+    def neighbours(self, located: Located) -> tuple[str, str]:
+        """The names of the symbols before and after it."""
         siblings = self.members(*_parent(located))
         at = bisect_left(siblings, _position(located.symbol), key=_position)
         return siblings[at - 1].name if at else "", siblings[at + 1].name if at + 1 < len(siblings) else ""
@@ -92,14 +121,14 @@ class _Matcher:
         self.pairs: list[tuple[Located, Located]] = []
 
     def run(self) -> list[Pair]:
-        self._set_aside_unchanged()
+        self._exclude_unchanged()
         if self.old.free and self.new.free:
             self._pair_namesakes(self.old.free.values(), self.new.free.values(), _place, _is_plain_namesake)
-            self._set_aside_unknown()
+            self._exclude_unknown()
         for step in (self._pair_files, self._pair_containers, self._pair_the_rest, self._pair_overloads):
             if self.old.free and self.new.free:
                 step()
-        self._set_aside_unknown()
+        self._exclude_unknown()
         found = [
             Pair(old, new, changes)
             for old, new in self.pairs
@@ -109,7 +138,7 @@ class _Matcher:
         found += [Pair(None, new, ("added",)) for new in self.new.free.values()]
         return sorted(found, key=_reading_order)
 
-    def _set_aside_unchanged(self) -> None:
+    def _exclude_unchanged(self) -> None:
         for path, outline in self.old.outlines.items():
             others = self.new.outlines[path].symbols if path in self.new.outlines else {}
             unchanged = set()
@@ -133,8 +162,8 @@ class _Matcher:
                     ((path, key), Located(path, each)) for key, each in outline.symbols.items()
                 )
 
-    def _set_aside_unknown(self) -> None:
-        """A symbol that may be in code that does not parse has neither come nor gone."""
+    def _exclude_unknown(self) -> None:
+        """A symbol that may be in code that does not parse is neither added nor removed."""
         for side, other in ((self.old, self.new), (self.new, self.old)):
             doubtful = {path: each for path, each in other.outlines.items() if each.unread or each.skipped}
             if not doubtful:
@@ -144,7 +173,7 @@ class _Matcher:
                 for (path, key), located in side.free.items()
                 if key and path in doubtful and doubtful[path].may_hide(located.symbol.name)
             }
-            # Its namesake, which the error put under the wrong parent, is no news either.
+            # Its namesake, which the error put under the wrong parent, is not reported either.
             for each in (side, other):
                 each.free = {
                     at: found for at, found in each.free.items() if (at[0], found.symbol.name) not in unknown
@@ -236,13 +265,15 @@ class _Matcher:
             old_names, new_names = ({member.name for member in inside[id(each)][1:]} for each in (old, new))
             shared = 2 * len(old_names & new_names) / (len(old_names) + len(new_names) or 1)
             alike = similarity(old_tokens, new_tokens)
-            if len(old_names) > 2:
+            if len(old_names) > _FEW_MEMBERS:
                 alike = max(alike, (alike + shared) / 2)
-            floor = _SAME_WHOLE - 0.1 if same_name else _SAME_WHOLE if shared or not old_names else 0.7
-            bonus = 0.2 * same_name + 0.1 * similarity(old.id, new.id)
+            renamed = _WHOLE_WITH_NEW_NAME if shared or not old_names else _WHOLE_WITH_ALL_NAMES_NEW
+            floor = _WHOLE_WITH_SAME_NAME if same_name else renamed
+            bonus = _NAME_WEIGHT * same_name + _WHOLE_ID_WEIGHT * similarity(old.id, new.id)
             return (alike + bonus if alike >= floor else 0), old, new
 
-        # Identical ones come first, which leaves little to compare when a whole folder moves.
+        # Identical ones come first, which leaves little to compare when a whole folder moves. Among many
+        # empty `__init__.py`, those that share the names of two folders go before those that share one.
         for folders in (2, 1, 0):
             for left, right in _shared_groups(olds, news, partial(content, folders)):
                 self._pair_best(((1, *each) for each in zip(left, right, strict=False)), with_members=True)
@@ -264,7 +295,7 @@ class _Matcher:
                 for left, right in _shared_groups(olds, news, lambda each: each.symbol.name):
                     likely += _likely(left, right)
                 homes: dict[_Id | None, list[Located]] = _grouped(news, _parent)
-                for home, left in _grouped(olds, lambda each: self._now(_parent(each))).items():
+                for home, left in _grouped(olds, lambda each: self._new_id(_parent(each))).items():
                     likely += _likely(left, homes.get(home, []))
             done = len(self.pairs)
             self._pair_best(((self._score(*each), *each) for each in likely), with_members=True)
@@ -276,33 +307,31 @@ class _Matcher:
         same_name = was.name == now.name
         if _family(was) != _family(now) and not (same_name and _may_replace(was, now)):
             return 0
-        in_place = self._now(_parent(old)) == _parent(new)
+        in_place = self._new_id(_parent(old)) == _parent(new)
         floor = _SAME_NAME_ELSEWHERE if same_name else _NEW_NAME_IN_PLACE if in_place else _NEW_NAME_ELSEWHERE
         alike = similarity(was.tokens, now.tokens, floor)
         if not alike:
             return 0
         names = similarity(was.name.lower(), now.name.lower())
-        same_spot = in_place and self._same_spot(old, new)
-        if min(len(was.tokens), len(now.tokens)) < _SMALL:
-            same_body = was.fingerprint.body == now.fingerprint.body
-            if same_name:
-                enough = same_body or alike >= 0.8
-            elif not in_place:
-                enough = same_body and alike == 1 and names >= 0.6 and len(was.tokens) >= _SMALL / 2
-            elif same_body:
-                enough = same_spot or names >= 0.5 or (_family(was) == "callable" and len(was.tokens) > 6)
-            else:
-                enough = alike >= 0.75 and names >= 0.6
-            if not enough:
-                return 0
-        return alike + 0.2 * names + 0.1 * in_place + 0.05 * same_spot + 0.02 * similarity(old.id, new.id)
+        same_neighbour = in_place and self._same_neighbour(old, new)
+        is_small = min(len(was.tokens), len(now.tokens)) < _SMALL_TOKENS
+        if is_small and not _is_same_small_symbol(was, now, alike, names, in_place, same_neighbour):
+            return 0
+        return (
+            alike
+            + _NAME_WEIGHT * names
+            + _SAME_PARENT_WEIGHT * in_place
+            + _SAME_NEIGHBOUR_WEIGHT * same_neighbour
+            + _ID_WEIGHT * similarity(old.id, new.id)
+        )
 
-    def _same_spot(self, old: Located, new: Located) -> bool:
+    def _same_neighbour(self, old: Located, new: Located) -> bool:
         """Whether they follow or precede the same neighbour."""
-        spots = zip(self.old.spot(old), self.new.spot(new), strict=True)
-        return any(left == right for left, right in spots)
+        sides = zip(self.old.neighbours(old), self.new.neighbours(new), strict=True)
+        return any(left == right for left, right in sides)
 
-    def _now(self, old: _Id) -> _Id | None:
+    def _new_id(self, old: _Id) -> _Id | None:
+        """The new id of an old symbol, or None while it has no partner."""
         return None if old in self.old.free else self.partners.get(old, old)
 
     def _changes(self, old: Located, new: Located) -> tuple[ChangeKind, ...]:
@@ -316,7 +345,7 @@ class _Matcher:
         if (
             old.path != new.path
             or _scope(was) != _scope(now)
-            or (was.role != now.role and was.key != FILE_KEY and self._now(_parent(old)) != _parent(new))
+            or (was.role != now.role and was.key != FILE_KEY and self._new_id(_parent(old)) != _parent(new))
         ):
             identity += ("moved",)
         return identity + tuple(each for each in changes if each != "format") if identity else changes
@@ -365,7 +394,26 @@ def _is_plain_namesake(old: Symbol, new: Symbol) -> bool:
     )
 
 
+def _is_same_small_symbol(
+    was: Symbol, now: Symbol, alike: float, names: float, in_place: bool, same_neighbour: bool
+) -> bool:
+    """Similar code is not enough: `TIMEOUT = 30` may become `TIMEOUT_SECONDS = 30`, but not `PORT = 30`.
+
+    The exception is a symbol that takes the other's very place. `alike` and `names` are similarities.
+    """
+    same_body = was.fingerprint.body == now.fingerprint.body
+    if was.name == now.name:
+        return same_body or alike >= _SMALL_WITH_SAME_NAME
+    if not in_place:
+        return same_body and alike == 1 and names >= _SIMILAR_NAMES and len(was.tokens) >= _SMALL_TOKENS / 2
+    if same_body:
+        is_real_function = _family(was) == "callable" and len(was.tokens) > _STUB_TOKENS
+        return same_neighbour or names >= _RELATED_NAMES or is_real_function
+    return alike >= _SMALL_WITH_SIMILAR_NAME and names >= _SIMILAR_NAMES
+
+
 def _namesake_score(was: Symbol, now: Symbol) -> float:
+    """Ranks by kind, then role, then parameter types, then code. Never 0, which would forbid the pair."""
     same = (_family(was) == _family(now), was.role == now.role, was.parameters == now.parameters)
     return 0.01 + similarity(was.tokens, now.tokens) + 4 * same[0] + 2 * same[1] + same[2]
 

@@ -7,15 +7,19 @@ from zlib import crc32
 
 _LONGEST_COMPARED = 4000
 _ALL_PAIRS = 2500
+"""Up to so many pairs, all are compared."""
 _COMMON_FEATURE = 30
+"""A feature that more items share says nothing about any of them."""
 _CANDIDATES = 8
 _SHINGLE = 4
+"""Tokens in a run."""
 _SKETCH = 32
+"""Runs that are sampled from a symbol."""
 
 
 def similarity(old: str, new: str, floor: float = 0.0) -> float:
-    """The longest common subsequence as a share of both; 0 below the floor."""
-    from rapidfuzz.distance import Indel  # slow to load, and most edits need no likeness
+    """The longest common subsequence as a share of both: 0.75 for `abcd` and `abxd`. 0 below the floor."""
+    from rapidfuzz.distance import Indel  # slow to load, and most edits do without it
 
     if len(old) > _LONGEST_COMPARED and len(new) > _LONGEST_COMPARED:
         scale = 2 * min(len(old), len(new)) / (len(old) + len(new))

@@ -1,0 +1,9 @@
+"""From a syntax tree to a file's symbols and statements.
+
+`definitions.py` says what a node defines, and `attached_comments.py` which comments go with it. From those
+`outliner.py` builds nested *entries* for code, and `sections.py` does for Markdown. `keys.py` then gives each
+entry its lines and a unique key, which makes it a `Symbol`. `statements.py` lists statements on demand.
+
+An entry counts rows from its own start, so it is cached by its text and reused wherever that text moves.
+A *container*, such as a file or a class, has members that are symbols of their own.
+"""

@@ -85,7 +85,7 @@ _DISTINCTIONS: tuple[Callable[[_Placed], str], ...] = (
 
 
 def _add_suffixes(keys: list[str], placed: list[_Placed]) -> None:
-    """Tells namesakes apart by the first things that differ, and only then by their order."""
+    """Tells namesakes apart by role, parameter types, kind or else order: `size(setter)`, `app#2`."""
     groups = _repeated(keys, list(range(len(keys))))
     for distinction in _DISTINCTIONS:
         remaining = []

@@ -21,13 +21,13 @@ from sidecar.syntax.fingerprint.literals import is_whole, lexemes
 from sidecar.syntax.fingerprint.tokens import Tokens, layout_rules, tokenise, without_own_name
 from sidecar.syntax.language.grammar import HOLE, IGNORE, Grammar
 from sidecar.syntax.model import Fingerprint
-from sidecar.syntax.outline.attachments import last_row, units
+from sidecar.syntax.outline.attached_comments import last_row, units
 from sidecar.syntax.outline.definitions import Definition, DefinitionFinder, names, parameter_types, role_of
 from sidecar.syntax.outline.keys import Entry
 from sidecar.syntax.parse.indentation import starts_unfinished
 
 _DEEPEST_CONTAINER = 40  # past it, a container is one symbol with all that it holds
-_FARTHEST_REMEMBERED_COLUMN = 200
+_FARTHEST_CACHED_COLUMN = 200
 _MEMO_BYTES = 4 * 1024 * 1024
 _MEMO_ENTRY_BYTES = 200
 _VALUES = ("variable", "constant", "field")
@@ -93,7 +93,7 @@ class Outliner:
         for unit, node in units(nodes, source, self._grammar):
             row, column = unit[0].start_point
             # The tree of code with an error depends on the text around it, so its own text is no key.
-            is_cacheable = column < _FARTHEST_REMEMBERED_COLUMN and not (node.has_error or unit[0].has_error)
+            is_cacheable = column < _FARTHEST_CACHED_COLUMN and not (node.has_error or unit[0].has_error)
             raw = source[unit[0].start_byte - column : unit[-1].end_byte] if is_cacheable else b""
             key = (raw, node.kind_id, node.descendant_count, place)
             piece = memo.get(key)

@@ -13,7 +13,7 @@ from sidecar.syntax.model import WORD, Fingerprint, Outline
 from sidecar.syntax.outline.definitions import DefinitionFinder, text_of
 from sidecar.syntax.outline.keys import Entry
 
-_MOST_REMEMBERED_BYTES = 2 * 1024 * 1024
+_MOST_CACHED_BYTES = 2 * 1024 * 1024
 _FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,})([^`\n]*)$", re.M)
 _HEADING = re.compile(r"^#{1,6} .*|^.+(?=\n(?:===+|---+)$)", re.M)
 _LONGEST_NAME = 200
@@ -37,7 +37,7 @@ class SectionOutliner:
         self._memo_bytes = 0
 
     def read(self, root: Node, source: bytes) -> Entry:
-        if self._memo_bytes > _MOST_REMEMBERED_BYTES:
+        if self._memo_bytes > _MOST_CACHED_BYTES:
             self._memo, self._memo_bytes = {}, 0
         unfinished = [_Section(0, "")]
         stack = root.named_children[::-1]

@@ -9,7 +9,7 @@ from sidecar.syntax.fingerprint.hashes import CLOSE, END, OPEN, OWN_NAME, digest
 from sidecar.syntax.fingerprint.tokens import layout_rules, readable, tokenise
 from sidecar.syntax.language.grammar import COMMENT, HOLE, INLINE, Grammar
 from sidecar.syntax.model import FILE_KEY, Outline, Statement
-from sidecar.syntax.outline.attachments import last_row
+from sidecar.syntax.outline.attached_comments import last_row
 from sidecar.syntax.parse.trees import ParsedSource
 
 _WORD = re.compile(r"\w+|\S")

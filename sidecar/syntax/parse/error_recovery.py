@@ -1,7 +1,15 @@
-"""Keeps the effect of code that does not parse to the symbol that holds it.
+"""Confines the effect of code that does not parse to the symbol that holds it.
 
 One unclosed bracket or quote makes a grammar misread all that follows. So look for the fewest lines whose
 absence lets the rest parse, outline the file without them, and mark the symbol that they were in as broken.
+
+    def a():            as the grammar reads it:  one error that takes in `b`
+        x = f(1,        with this line blanked:   `a` is broken, and `b` is as it was
+        return x
+
+    def b(): ...
+
+The *suspects* are rows where the cause may be, and the *candidates* are the indented blocks around them.
 """
 
 import time
@@ -18,16 +26,22 @@ from sidecar.syntax.fingerprint.literals import is_whole, lexemes
 from sidecar.syntax.language.grammar import Grammar
 from sidecar.syntax.model import FILE_KEY, WORD, Outline, Symbol
 from sidecar.syntax.parse.indentation import Lines, RowRange, is_balanced, is_closed
-from sidecar.syntax.parse.trees import ParsedSource, Refused, parse, parse_without
+from sidecar.syntax.parse.trees import ParsedSource, ParseRefused, parse, parse_without
 from sidecar.text.encoding import lines_between
 
 _MOST_PARSES = 24
 _MOST_PARSED_BYTES = 3 * 1024 * 1024
+"""With `_MOST_PARSES`, the budget of one search: a large file gets fewer tries."""
 _TRIES_PER_ERROR = 10
 _MOST_SUSPECTS = 12
 _MOST_LEVELS = 16
+"""How far out from a suspect, or down into a node, to look."""
 _NEIGHBOURS = 150
+"""How many siblings on each side of an error are checked against their indentation."""
 _MOST_EXAMINED = 600
+_MOST_CHILDREN_OF_STRING = 2
+"""Its quotes. A comment has none."""
+_MOST_NODES_IN_STRAY_TOKEN = 3
 _CPU_SECONDS = 1.0
 """Half-typed code needs a fraction of it. A file in another language would take all the parses."""
 _MOST_CACHED_PARTS = 20_000
@@ -38,13 +52,14 @@ SymbolsOf = Callable[[ParsedSource], dict[str, Symbol]]
 
 
 @dataclass(slots=True)
-class _Trouble:
+class _Errors:
     """What is wrong with a tree."""
 
-    errors: list[RowRange] = field(default_factory=list)
+    ranges: list[RowRange] = field(default_factory=list)
     suspects: list[int] = field(default_factory=list)
-    """Rows where the cause may be. None if every error is harmless."""
+    """Rows where the cause may be. Empty if every error is harmless."""
     size: int = 0
+    """How many rows the harmful errors span: what the search tries to lessen."""
 
 
 def recover(
@@ -61,7 +76,7 @@ def recover(
     def from_scratch() -> ParsedSource:
         return parse(grammar, source) if earlier else parsed
 
-    best, trouble, hidden, (offset, searched) = _search_one_part(parsed, earlier) or (
+    best, errors, hidden, (offset, searched) = _search_one_part(parsed, earlier) or (
         *_search(from_scratch(), lines),
         (0, lines),
     )
@@ -69,36 +84,36 @@ def recover(
     # A definition in syntax newer than the grammar is whole, and better tracked roughly than not at all.
     whole = [rows for rows in hidden if is_closed(lines.text(rows))]
     may_define = any(searched is lines or _owner(symbols, rows, lines).container for rows in whole)
-    kept = _inside(symbols_of(from_scratch()), whole, symbols) if may_define else []
+    kept = _defined_within(symbols_of(from_scratch()), whole, symbols) if may_define else []
     if kept:
         ordered = sorted((*symbols.values(), *kept), key=lambda each: (bool(each.key), each.start_line))
         symbols = {symbol.key: symbol for symbol in ordered}
     for rows in hidden:
         owner = _owner(symbols, rows, lines)
-        if not _inside_any(kept, rows):
+        if not _any_within(kept, rows):
             # An unfinished member is no change to its container.
             counts = not owner.container or (rows in whole and rows[0] < rows[1])
-            symbols[owner.key] = _damaged(owner, rows, lines.text(rows) if counts else b"")
+            symbols[owner.key] = _marked_broken(owner, rows, lines.text(rows) if counts else b"")
             # A function includes the methods of the classes that are written inside it.
             while owner.parent and not (owner := symbols[owner.parent]).container:
-                symbols[owner.key] = _damaged(owner, rows, lines.text(rows))
+                symbols[owner.key] = _marked_broken(owner, rows, lines.text(rows))
     for above, symbol in pairwise(list(symbols.values())):
         # A broken symbol on the same line may have taken this one's first words.
         if above.broken and not above.container and above.line == above.end_line == symbol.start_line:
             symbols[symbol.key] = replace(symbol, broken=True)
-    doubtful = hidden + trouble.errors
-    if trouble.suspects:
-        doubtful.append((min(trouble.suspects), len(lines.lines) - 1))
+    doubtful = hidden + errors.ranges
+    if errors.suspects:
+        doubtful.append((min(errors.suspects), len(lines.lines) - 1))
     # Errors pass for macros, so the cause of an open bracket may have been missed.
     if grammar.language.macros and not is_whole(source):
         doubtful.append((0, len(lines.lines) - 1))
-    for symbol in symbols.values() if hidden or trouble.suspects else ():
+    for symbol in symbols.values() if hidden or errors.suspects else ():
         first, last = symbol.line - 1 - offset, symbol.end_line - 1 - offset
         is_long = not symbol.container and 0 <= first < last - 1 < len(searched.lines)
         if is_long and searched.is_interrupted(first, last):  # it may have swallowed its neighbours
             doubtful.append((first + offset, last + offset))
     text = b"\n".join(map(lines.text, doubtful)).decode("utf-8", "replace")
-    ranges = tuple(sorted((first + 1, last + 1) for first, last in hidden + trouble.errors))
+    ranges = tuple(sorted((first + 1, last + 1) for first, last in hidden + errors.ranges))
     return best, Outline(parsed.grammar.language.name, symbols, ranges, unread=frozenset(WORD.findall(text)))
 
 
@@ -111,7 +126,7 @@ def without_errors(parsed: ParsedSource, symbols: dict[str, Symbol]) -> Outline:
 
 def _search_one_part(
     parsed: ParsedSource, earlier: ParsedSource | None
-) -> tuple[ParsedSource, _Trouble, list[RowRange], tuple[int, Lines]] | None:
+) -> tuple[ParsedSource, _Errors, list[RowRange], tuple[int, Lines]] | None:
     """Where one top-level part alone fails to parse, searches only that. Gives its first row and lines too.
 
     The other parts are the same from one keystroke to the next, so this spares a parse of the whole file.
@@ -132,12 +147,12 @@ def _search_one_part(
             return None
         [(row, text)] = failing
         lines = Lines(text, grammar.lines)
-        _, trouble, hidden = _search(parse(grammar, text), lines)
+        _, errors, hidden = _search(parse(grammar, text), lines)
         hidden = [(row + first, row + last) for first, last in hidden]
-        rest = parsed if trouble.errors else parse_without(parsed, hidden, earlier or parsed)
-    except Refused:
+        rest = parsed if errors.ranges else parse_without(parsed, hidden, earlier or parsed)
+    except ParseRefused:
         return None
-    return None if rest.has_error else (rest, trouble, hidden, (row, lines))
+    return None if rest.has_error else (rest, errors, hidden, (row, lines))
 
 
 def _parses(grammar: Grammar, part: bytes) -> bool:
@@ -150,39 +165,39 @@ def _parses(grammar: Grammar, part: bytes) -> bool:
     return known
 
 
-def _search(parsed: ParsedSource, lines: Lines) -> tuple[ParsedSource, _Trouble, list[RowRange]]:
+def _search(parsed: ParsedSource, lines: Lines) -> tuple[ParsedSource, _Errors, list[RowRange]]:
     """Leaves out the block that lessens the errors most, again and again until none are left."""
     hidden: list[RowRange] = []
-    trouble = _examine(parsed, lines)
+    errors = _examine(parsed, lines)
     budget = min(_MOST_PARSES, max(2, _MOST_PARSED_BYTES // (len(parsed.source) + 1)))
-    if parsed.grammar.language.macros and len(trouble.errors) > _MOST_PARSES and is_balanced(parsed.source):
+    if parsed.grammar.language.macros and len(errors.ranges) > _MOST_PARSES and is_balanced(parsed.source):
         budget = 0  # these are macros, and nothing is left open
     deadline = time.thread_time() + _CPU_SECONDS
-    while trouble.suspects and budget:
-        found: tuple[ParsedSource, _Trouble, RowRange, Lines] | None = None
-        for rows in _candidates(trouble.suspects, lines)[: min(budget, _TRIES_PER_ERROR)]:
+    while errors.suspects and budget:
+        found: tuple[ParsedSource, _Errors, RowRange, Lines] | None = None
+        for rows in _candidates(errors.suspects, lines)[: min(budget, _TRIES_PER_ERROR)]:
             if time.thread_time() > deadline:
                 break
             budget -= 1
             try:
                 attempt = parse_without(parsed, [rows], parsed)
-            except Refused:
-                return parsed, trouble, hidden
+            except ParseRefused:
+                return parsed, errors, hidden
             rest = Lines(attempt.source, parsed.grammar.lines)
             left = _examine(attempt, rest)
-            if left.size < (found[1] if found else trouble).size:
+            if left.size < (found[1] if found else errors).size:
                 found = attempt, left, rows, rest
                 if not left.suspects or (min(left.suspects) > rows[1] and rows[0] == rows[1]):
                     break
         if found is None:
             break
-        parsed, trouble, rows, lines = found
+        parsed, errors, rows, lines = found
         hidden.append(rows)
-    return parsed, trouble, hidden
+    return parsed, errors, hidden
 
 
 def _candidates(suspects: list[int], lines: Lines) -> list[RowRange]:
-    """The blocks around the suspects: those that leave something open first, and then the small ones."""
+    """The blocks around the suspects. Those that leave something open go first, and then the small ones."""
     found: dict[RowRange, None] = {}
     for suspect in list(dict.fromkeys(suspects))[:_MOST_SUSPECTS]:
         row: int | None = suspect
@@ -192,7 +207,7 @@ def _candidates(suspects: list[int], lines: Lines) -> list[RowRange]:
             if row is None:
                 break
             block = lines.block(row)
-            if (rows := lines.with_lead(block)) in found and block != (suspect, suspect):
+            if (rows := lines.with_comments_above(block)) in found and block != (suspect, suspect):
                 break
             found[rows] = None
             row = lines.outer(block[0])
@@ -207,10 +222,10 @@ def _candidates(suspects: list[int], lines: Lines) -> list[RowRange]:
     return sorted((rows for rows in found if rows[0] < rows[1] or not lines.is_wrapper(rows[0])), key=rank)
 
 
-def _examine(parsed: ParsedSource, lines: Lines) -> _Trouble:
-    trouble = _Trouble()
+def _examine(parsed: ParsedSource, lines: Lines) -> _Errors:
+    errors = _Errors()
     root = parsed.tree.root_node
-    tolerant = parsed.grammar.language.macros
+    has_macros = parsed.grammar.language.macros
     near: list[Node] = []
     stack = [root] if root.has_error else []
     while stack:
@@ -224,29 +239,29 @@ def _examine(parsed: ParsedSource, lines: Lines) -> _Trouble:
             near += [child for child in around if child.start_point[0] < child.end_point[0]]
         if node.is_error or not inner:
             rows = node.start_point[0], node.end_point[0]
-            trouble.errors.append(rows)
-            if not (tolerant and _is_harmless(node, rows, lines)):
-                trouble.size += 1 + rows[1] - rows[0]
-                if len(trouble.suspects) < 4 * _MOST_SUSPECTS:
-                    trouble.suspects += _causes(node, root, lines)
-    if trouble.suspects:
-        trouble.suspects[:0] = sorted(set(islice(_oddities(near, lines, parsed), _MOST_SUSPECTS)))[
-            : _MOST_SUSPECTS // 2
-        ]
-        trouble.suspects = [row for row in trouble.suspects if not lines.is_blank(row)]
-    return trouble
+            errors.ranges.append(rows)
+            if not (has_macros and _is_harmless(node, rows, lines)):
+                errors.size += 1 + rows[1] - rows[0]
+                if len(errors.suspects) < 4 * _MOST_SUSPECTS:
+                    errors.suspects += _suspect_rows(node, root, lines)
+    if errors.suspects:
+        errors.suspects[:0] = sorted(
+            set(islice(_indentation_conflicts(near, lines, parsed), _MOST_SUSPECTS))
+        )[: _MOST_SUSPECTS // 2]
+        errors.suspects = [row for row in errors.suspects if not lines.is_blank(row)]
+    return errors
 
 
-def _oddities(nodes: list[Node], lines: Lines, parsed: ParsedSource) -> Iterator[int]:
+def _indentation_conflicts(nodes: list[Node], lines: Lines, parsed: ParsedSource) -> Iterator[int]:
     """Rows where the tree and the indentation disagree."""
     for node in nodes:
-        yield from _misfits(node, lines, parsed)
+        yield from _misplaced_brackets(node, lines, parsed)
         if lines.is_interrupted(node.start_point[0], node.end_point[0] - 1):
             yield node.start_point[0]
 
 
 def _is_harmless(error: Node, rows: RowRange, lines: Lines) -> bool:
-    """Whether it looks like a macro that stands in one statement or header."""
+    """Whether it looks like a macro within one statement or header, as in `int f(void) NOEXCEPT_IF(a);`."""
     if error.is_missing:
         return error.type not in ("}", ")", "]", '"')
     parent = error.parent
@@ -255,7 +270,7 @@ def _is_harmless(error: Node, rows: RowRange, lines: Lines) -> bool:
     return is_balanced(error.text or b"") and not any(map(lines.is_blank, range(rows[0], rows[1] + 1)))
 
 
-def _causes(error: Node, root: Node, lines: Lines) -> Iterator[int]:
+def _suspect_rows(error: Node, root: Node, lines: Lines) -> Iterator[int]:
     row = error.start_point[0]
     above = lines.code_row(row, -1)
     yield row
@@ -263,10 +278,18 @@ def _causes(error: Node, root: Node, lines: Lines) -> Iterator[int]:
         yield each
         # A quote or comment that was left open ends at the next one, and the error shows only after that.
         token = root.descendant_for_point_range((each, 0), (each, 1))
-        if token is not None and token.start_point[0] < each and token.child_count < 3:
+        if (
+            token is not None
+            and token.start_point[0] < each
+            and token.child_count <= _MOST_CHILDREN_OF_STRING
+        ):
             yield token.start_point[0]
-    loose = [child for child in error.children if not child.is_extra and child.descendant_count < 4]
-    yield from list(dict.fromkeys(child.start_point[0] for child in reversed(loose)))[:_MOST_SUSPECTS]
+    stray = [
+        child
+        for child in error.children
+        if not child.is_extra and child.descendant_count <= _MOST_NODES_IN_STRAY_TOKEN
+    ]
+    yield from list(dict.fromkeys(child.start_point[0] for child in reversed(stray)))[:_MOST_SUSPECTS]
     if error.is_missing and (before := error.prev_named_sibling) is not None:
         # It may have taken its container's closing bracket.
         while before.is_extra and before.prev_named_sibling is not None:
@@ -275,8 +298,15 @@ def _causes(error: Node, root: Node, lines: Lines) -> Iterator[int]:
     yield error.end_point[0]
 
 
-def _misfits(node: Node, lines: Lines, parsed: ParsedSource) -> Iterator[int]:
-    """Rows of the innermost bracket in a node that closes where indentation says that it should not."""
+def _misplaced_brackets(node: Node, lines: Lines, parsed: ParsedSource) -> Iterator[int]:
+    """Rows of the innermost bracket in a node that closes where indentation says that it should not.
+
+    Below, the grammar pairs the `if` with the function's brace, and so the `if` is the suspect.
+
+        void f() {
+            if (a) {
+        }
+    """
     found = None
     for _ in range(_MOST_LEVELS):
         first, (last, column) = node.start_point[0], node.end_point
@@ -304,16 +334,18 @@ def _misfits(node: Node, lines: Lines, parsed: ParsedSource) -> Iterator[int]:
         yield found
 
 
-def _inside(symbols: dict[str, Symbol], hidden: list[RowRange], known: dict[str, Symbol]) -> list[Symbol]:
+def _defined_within(
+    symbols: dict[str, Symbol], hidden: list[RowRange], known: dict[str, Symbol]
+) -> list[Symbol]:
     found: dict[str, Symbol] = {}
     for symbol in symbols.values():
         placed = symbol.parent in known or symbol.parent in found
-        if placed and symbol.key not in known and any(_inside_any([symbol], rows) for rows in hidden):
+        if placed and symbol.key not in known and any(_any_within([symbol], rows) for rows in hidden):
             found[symbol.key] = symbol
     return list(found.values())
 
 
-def _inside_any(symbols: list[Symbol], rows: RowRange) -> bool:
+def _any_within(symbols: list[Symbol], rows: RowRange) -> bool:
     return any(rows[0] < each.line and each.end_line <= rows[1] + 1 for each in symbols)
 
 
@@ -328,7 +360,7 @@ def _owner(symbols: dict[str, Symbol], rows: RowRange, lines: Lines) -> Symbol:
     return owner
 
 
-def _damaged(symbol: Symbol, rows: RowRange, code: bytes) -> Symbol:
+def _marked_broken(symbol: Symbol, rows: RowRange, code: bytes) -> Symbol:
     fingerprint = symbol.fingerprint
     if code:
         fingerprint = replace(fingerprint, body=digest([fingerprint.body.encode(), *lexemes(code)]))

@@ -41,10 +41,13 @@ class Lines:
         return row if 0 <= row < len(self.lines) else None
 
     def block(self, row: int) -> RowRange:
-        """The construct that a row starts, continues or closes, with all that is indented under it."""
+        """The construct that a row starts, continues or closes, with all that is indented under it.
+
+        For the row of an `else:`, that is from its `if` to the end of its last branch.
+        """
         indent, first, last = self.indent(row), row, row
         while self._patterns.continues.match(self.lines[first]):
-            above = self._shallower(first, indent + 1)
+            above = self._less_indented_above(first, indent + 1)
             if above is None or self.indent(above) < indent:
                 break
             first = above
@@ -57,9 +60,9 @@ class Lines:
 
     def outer(self, row: int) -> int | None:
         """The row that a row is indented under."""
-        return self._shallower(row, self.indent(row))
+        return self._less_indented_above(row, self.indent(row))
 
-    def with_lead(self, rows: RowRange) -> RowRange:
+    def with_comments_above(self, rows: RowRange) -> RowRange:
         """Takes in the comments and attributes above a definition, which would otherwise go to the next."""
         first = rows[0]
         while rows[0] < rows[1] and first and self._patterns.leads.match(self.lines[first - 1]):
@@ -87,7 +90,7 @@ class Lines:
     def text(self, rows: RowRange) -> bytes:
         return b"\n".join(self.lines[rows[0] : rows[1] + 1])
 
-    def _shallower(self, row: int, indent: int) -> int | None:
+    def _less_indented_above(self, row: int, indent: int) -> int | None:
         above = self.code_row(row, -1) if indent else None
         while above is not None and self.indent(above) >= indent:
             above = self.code_row(above, -1)

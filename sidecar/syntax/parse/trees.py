@@ -22,7 +22,7 @@ _MOST_LINE_COMPARISONS = 10_000 * 10_000
 _INDENT = re.compile(rb"\n[ \t\f]+")
 
 
-class Refused(Exception):
+class ParseRefused(Exception):
     """The message says why the source is not parsed."""
 
 
@@ -81,7 +81,7 @@ def _parse(grammar: Grammar, source: bytes, shown: bytes, earlier: ParsedSource 
         else:
             tree = parser.parse(read, _edited(earlier.tree, earlier.shown, shown), progress_callback=expired)
     except ValueError:
-        raise Refused(f"parsing took more than {allowed:.0f} s") from None
+        raise ParseRefused(f"parsing took more than {allowed:.0f} s") from None
     return ParsedSource(grammar, source, shown, tree)
 
 
@@ -99,17 +99,17 @@ def _replaced(match: re.Match[bytes], group: bytes) -> bytes:
 
 def _check(grammar: Grammar, source: bytes) -> None:
     if len(source) > MAX_FILE_BYTES:
-        raise Refused(f"larger than {MAX_FILE_BYTES // 2**20} MB")
+        raise ParseRefused(f"larger than {MAX_FILE_BYTES // 2**20} MB")
     if (
         len(source) > _MINIFIED_FILE_BYTES
         and not grammar.language.sections
         and source.count(b"\n", 0, _MINIFIED_FILE_BYTES) < _MINIFIED_FILE_BYTES / _MINIFIED_LINE_BYTES
         and source.count(b"\n") < len(source) / _MINIFIED_LINE_BYTES
     ):
-        raise Refused("minified")
+        raise ParseRefused("minified")
     most = grammar.language.most_indents
     if most and _may_be_deep(source, most) and len(set(_INDENT.findall(source))) > most:
-        raise Refused(f"more than {most} depths of indentation")
+        raise ParseRefused(f"more than {most} depths of indentation")
 
 
 def _may_be_deep(source: bytes, depth: int) -> bool:

@@ -1,4 +1,14 @@
-"""Whether a use of a name means a given definition, judged without types."""
+"""Whether a use of a name means a given definition, judged without types.
+
+For the candidates `shop/prices.py::gross` and `shop/prices.py::Basket.total`:
+
+    from shop.prices import gross;  gross(1)        certain: the import leads to its file
+    from shop import prices;  prices.gross(1)       certain
+    from tax import gross;  gross(1)                no: the import leads elsewhere
+    basket.total()                                  name: `basket` may be of any class
+
+The nearest binding decides: the present object, the enclosing scopes, the imports, and last the package.
+"""
 
 import posixpath
 import re
@@ -60,10 +70,10 @@ def resolve(
         return "no"
     if candidate.kind == "impl" or candidate.name not in names_meant(uses, reference):
         return "no"
-    return _Question(language, path, outline, uses, candidate, uses_of).answer(reference)
+    return _Resolver(language, path, outline, uses, candidate, uses_of).resolve(reference)
 
 
-class _Question:
+class _Resolver:
     def __init__(
         self,
         language: Language,
@@ -79,7 +89,7 @@ class _Question:
         self.wanted = _path(candidate.id.qualified, candidate.name)
         self.is_member = candidate.kind in ("method", "field", "property") or len(self.wanted) > 1
 
-    def answer(self, reference: Reference) -> Resolution:
+    def resolve(self, reference: Reference) -> Resolution:
         if reference.qualifier == "?":
             return "name" if self.is_member else "no"
         receiver = _parts(reference.qualifier) if reference.qualifier else ()
@@ -114,7 +124,7 @@ class _Question:
         # In `import a as b`, the `a` is a use too.
         renamed = [(each, written) for each in self.uses.imports if each.name == ".".join(written)]
         if imported := list(self._imported(self.uses, written)) or renamed:
-            if any(self._leads_here(self.path, each.module, rest) for each, rest in imported):
+            if any(self._leads_to_candidate(self.path, each.module, rest) for each, rest in imported):
                 return "certain"
             return self._despite_import(imported, unsure if receiver else "no", receiver)
         if self._needs_no_import(written, scopes):
@@ -180,7 +190,7 @@ class _Question:
 
     def _needs_no_import(self, written: _Path, scopes: list[_Path]) -> bool:
         if any(
-            each.name == "*" and self._leads_here(self.path, each.module, written)
+            each.name == "*" and self._leads_to_candidate(self.path, each.module, written)
             for each in self.uses.imports
         ):
             return True
@@ -191,7 +201,7 @@ class _Question:
             # Only a language that has words for modules can name one that it did not import.
             if not self.modules.parents or len(written) < 2:
                 return False
-            return self._leads_here(self.path, written[0], written[1:])
+            return self._leads_to_candidate(self.path, written[0], written[1:])
         own = _parts(self.uses.package or "")
         if package == "folder" and written == self.wanted and self._shares_names():
             return True
@@ -215,7 +225,7 @@ class _Question:
                     name = each.alias if self.wanted[0] == each.alias else None
                 yield each, (*filter(None, [name]), *written[len(alias) :]) or alias
 
-    def _leads_here(self, path: str, module: str, rest: _Path, hops: int = _MOST_REEXPORTS) -> bool:
+    def _leads_to_candidate(self, path: str, module: str, rest: _Path, hops: int = _MOST_REEXPORTS) -> bool:
         """Whether `rest`, looked up in a module that the file at `path` names, is the candidate."""
         package = self.modules.package
         if package == "global":
@@ -263,7 +273,7 @@ class _Question:
         for path, uses in self._files(module):
             routes = [(each.module, left) for each, left in self._imported(uses, rest)]
             routes += [(each.module, rest) for each in uses.imports if each.name == "*"]
-            return any(self._leads_here(path, *route, hops) for route in routes)
+            return any(self._leads_to_candidate(path, *route, hops) for route in routes)
         return False
 
     def _files(self, module: _Path, *, only_index: bool = False) -> Iterator[tuple[str, Uses]]:

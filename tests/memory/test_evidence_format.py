@@ -1,6 +1,6 @@
 import pytest
 
-from sidecar.memory.freshness import evidence_kinds as kinds
+from sidecar.memory.freshness import evidence_format as kinds
 
 HASH = "0a1b2c3d4e5f"
 

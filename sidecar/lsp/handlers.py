@@ -13,10 +13,10 @@ from sidecar.api.operation import API_VERSION
 from sidecar.api.registry import PUBLISHED
 from sidecar.lsp import actions, commands, note_files
 from sidecar.lsp.editor import Editor
-from sidecar.lsp.folders import local_path
 from sidecar.lsp.hover import hover
 from sidecar.lsp.lenses import lenses
 from sidecar.lsp.session import Session
+from sidecar.lsp.uris import local_path
 
 log = logging.getLogger(__name__)
 
