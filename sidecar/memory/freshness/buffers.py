@@ -84,6 +84,10 @@ class BufferJudge:
             was = self.saved.symbols.get(tracked.key)
             return judge_missing(reading.outline, was.name if was else name_in(tracked.key))
         anchored = reading.anchored(symbol)
+        if any(
+            first <= symbol.end_line and symbol.start_line <= last for first, last in reading.outline.broken
+        ):
+            return judge(tracked.baseline, anchored)  # its statements depend on how the error was read
         # A fingerprint covers the exact text of all but the members of a container or a section.
         text = anchored.text() if tracked.baseline.quote or anchored.inside else None
         state = (symbol.fingerprint, anchored.name, anchored.inside, anchored.is_broken, text)
