@@ -24,7 +24,7 @@ from sidecar.repo.compare import compare, stays
 from sidecar.repo.snapshot import Snapshot, differing_paths, versions
 from sidecar.repo.worktree import Worktree
 from sidecar.syntax.ids import SymbolId, path_of
-from sidecar.syntax.model import WORD, Pair
+from sidecar.syntax.model import Pair
 
 _MOST_COMPARED_FILES = 300
 _MOST_LIKELY_FILES = 100
@@ -217,5 +217,5 @@ def _likely_paths(symbol: SymbolId, before: Snapshot, after: Snapshot, differing
     extension = splitext(symbol.path)[1]
     added = [path for path in differing if path not in before.blobs and splitext(path)[1] == extension]
     added.sort(key=lambda path: basename(path) != basename(symbol.path))
-    named = (path for word in WORD.findall(symbol.name)[-1:] for path in after.mentioning(word, differing))
+    named = after.mentioning(symbol.word, differing) if symbol.key else ()
     return [symbol.path, *added[:_MOST_LIKELY_FILES], *islice(named, _MOST_LIKELY_FILES)]

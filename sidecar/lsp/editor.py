@@ -1,4 +1,4 @@
-"""The editor at the other end: what it can do, and speaking to the person in front of it."""
+"""The editor: its capabilities and options, and showing it messages, questions and files."""
 
 import re
 from collections.abc import Mapping
@@ -83,7 +83,7 @@ class Editor:
     def say(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
         self.server.window_show_message(types.ShowMessageParams(kind, _message(message)))
 
-    def complain(self, error: SidecarError) -> None:
+    def report_error(self, error: SidecarError) -> None:
         """Of trouble in the background, once."""
         if error.message not in self._complaints:
             self._complaints.add(error.message)

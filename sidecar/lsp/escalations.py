@@ -3,7 +3,7 @@
 from lsprotocol import types
 
 from sidecar.api.fleet import Escalation, EscalationState
-from sidecar.lsp import pages
+from sidecar.lsp import markdown_pages
 from sidecar.lsp.markup import one_line
 from sidecar.lsp.project import Project
 from sidecar.syntax.ids import SymbolId
@@ -17,10 +17,10 @@ _NOBODY = "Nobody"
 async def decide(project: Project, escalation_id: str) -> object:
     """The escalation as it stands afterwards. Dismissing the message decides nothing."""
     while True:
-        state = await project.ask("fleet_get_escalation", EscalationState, escalation_id=escalation_id)
+        state = await project.daemon.ask("fleet_get_escalation", EscalationState, escalation_id=escalation_id)
         if state.status == "resolved":
             project.editor.say(f"that collision has been settled. {state.resolution or ''}")
-            return await project.link.call("fleet_get_escalation", {"escalation_id": escalation_id})
+            return await project.daemon.call("fleet_get_escalation", {"escalation_id": escalation_id})
         parties = [party.agent_id for party in state.parties if party.live]
         choices: dict[str, dict[str, str]] = {
             one_line(agent, 400): {"winner": agent, "resolution": f"{agent} goes first."} for agent in parties
@@ -31,7 +31,7 @@ async def decide(project: Project, escalation_id: str) -> object:
             return None
         if choice:
             return await project.call("fleet_resolve_escalation", {"escalation_id": escalation_id, **choice})
-        await pages.show(project, f"collision {escalation_id}", pages.collision(state))
+        await markdown_pages.show(project, f"collision {escalation_id}", markdown_pages.collision(state))
 
 
 def _question(escalation: Escalation) -> str:

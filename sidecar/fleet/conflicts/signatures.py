@@ -1,4 +1,11 @@
-"""How far a changed signature endangers a new use of the symbol."""
+"""How far a changed signature endangers a new use of the symbol.
+
+before                    after                             a new use
+def f(a)                  def f(a, b)                       C: may have to be written in another way
+void f(int a)             @Cached void f(int a)             B: may only behave in another way
+static public void f()    public static void f()            is safe
+__init__(self, a)         __init__(self, a, b=0)            is safe if it is a call such as `Cart(1)`
+"""
 
 from collections.abc import Sequence
 
@@ -15,13 +22,11 @@ _OPTIONAL = frozenset({"=", "?", "*", "**", "..."})
 _SPREADS = ("*", "**", "...")
 
 
-def constructed(symbol: str, name: str) -> str | None:
-    """If the symbol is a constructor, the key of its class."""
-    path, key = SymbolId.parse(symbol)
-    owner, language = key.partition("(")[0].rpartition(".")[0], language_of(path)
-    if owner and language and (name in language.constructors or name == owner.rpartition(".")[2]):
-        return owner
-    return None
+def constructed(symbol: str, name: str) -> SymbolId | None:
+    """If the symbol is a constructor, its class."""
+    owner = SymbolId.parse(symbol).owner
+    language = language_of(owner.path)
+    return owner if owner.key and language and name in (*language.constructors, owner.name) else None
 
 
 def danger(claim: Claim, sources: Sources, calls: Sequence[list[Words]]) -> Severity | None:

@@ -1,7 +1,7 @@
 """From changed code to claims, and a party's claims arranged for finding overlaps."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
 from sidecar.fleet.conflicts.signatures import constructed
 from sidecar.fleet.work.model import Claim
@@ -9,10 +9,11 @@ from sidecar.repo.cache import Cache, cached_property
 from sidecar.repo.compare import compare
 from sidecar.repo.snapshot import Snapshot
 from sidecar.syntax.ids import SymbolId, path_of
-from sidecar.syntax.model import FILE_KEY, WORD, ChangeKind, Import, Pair, Statement
+from sidecar.syntax.language.settings import Imports, language_of
+from sidecar.syntax.model import FILE_KEY, WORD, ChangeKind, Import, Pair, Statement, Symbol
 from sidecar.syntax.references.resolution import Candidate
 
-_CONTAINER_FREE = ("function", "method", "field", "unknown")
+_KINDS_WITHOUT_MEMBERS = ("function", "method", "field", "unknown")
 
 
 class Side:
@@ -47,7 +48,7 @@ class Side:
 
     @cached_property
     def destroyed_containers(self) -> list[Claim]:
-        return [claim for claim in self.destructive if claim.kind not in _CONTAINER_FREE]
+        return [claim for claim in self.destructive if claim.kind not in _KINDS_WITHOUT_MEMBERS]
 
     @cached_property
     def destroyed_names(self) -> dict[str, list[tuple[Claim, Candidate]]]:
@@ -81,9 +82,19 @@ class Side:
         found = defaultdict(list)
         for claim in self.claims.values():
             if claim.matters and claim.kind != "unknown":
-                for container in {each for symbol in claim.ids for each in containers(symbol)}:
+                for container in {each for symbol in claim.ids for each in self._containers(claim, symbol)}:
                     found[container].append(claim)
         return found
+
+    def _containers(self, claim: Claim, symbol: str) -> list[str]:
+        """The symbols, file and folders that hold one of a claim's ids. A claim's folder has no slash."""
+        own = SymbolId.parse(symbol)
+        symbols: Mapping[str, Symbol] = {}
+        if self.code and "." in own.key:  # else it is at the top level, and nothing need be parsed
+            before, after = claim.versions(self.code.sources)
+            outlines = filter(None, (code.outline(own.path) for code in (self.code, after, before)))
+            symbols = next((each.symbols for each in outlines if own.key in each.symbols), {})
+        return [*map(str, own.parents(symbols)), *(folder.path[:-1] for folder in own.folders())]
 
 
 def used_as(claim: Claim, symbol: str) -> Candidate | None:
@@ -92,23 +103,14 @@ def used_as(claim: Claim, symbol: str) -> Candidate | None:
     if not key or not claim.name or claim.kind == "section":
         return None
     if owner := constructed(symbol, claim.name):
-        # When it goes with its class, the class speaks for it.
+        # A constructor that only moved with its class is covered by the class's claim.
         is_carried = "moved" in claim.changes and "signature" not in claim.changes
-        return None if is_carried else Candidate(path, owner, owner.rpartition(".")[2], "class")
+        return None if is_carried else Candidate(*owner, owner.name, "class")
     return Candidate(path, key, claim.name, claim.kind)
 
 
-def containers(symbol: str) -> Iterator[str]:
-    path, key = SymbolId.parse(symbol)
-    yield "."
-    yield from (path[:at] for at, letter in enumerate(path) if letter == "/")
-    if key:
-        yield path
-        yield from (f"{path}::{key[:at]}" for at, letter in enumerate(key) if letter == ".")
-
-
 class Changes:
-    """Compares versions, and remembers the answers by content."""
+    """Compares versions, and caches the answers by content."""
 
     def __init__(self) -> None:
         self._imports_only: Cache[object, bool] = Cache(5000)
@@ -163,8 +165,8 @@ def keyed(claims: Iterable[Claim]) -> dict[str, Claim]:
 
 def _besides_imports(code: Snapshot, path: str, imports: set[Import]) -> list[str]:
     """The digests of a file's own statements, less its imports."""
-    text, outline = code.text(path), code.outline(path)
-    if text is None or outline is None:
+    text, outline, language = code.text(path), code.outline(path), language_of(path)
+    if text is None or outline is None or language is None:
         return []
     members = [symbol for symbol in outline.symbols.values() if symbol.parent == FILE_KEY]
     taken = {line for symbol in members for line in range(symbol.start_line, symbol.end_line + 1)}
@@ -173,23 +175,17 @@ def _besides_imports(code: Snapshot, path: str, imports: set[Import]) -> list[st
         return []
     imported = {word for each in imports for word in WORD.findall(f"{each.module} {each.name} {each.alias}")}
     statements = code.parser.statements(path, text, own[0], own[-1])
-    return [each.digest for each in statements if each.line not in taken and not _is_import(each, imported)]
+    return [
+        each.digest
+        for each in statements
+        if each.line not in taken and not _is_import(each, imported, language.imports)
+    ]
 
 
-_IMPORTING = frozenset({"import", "from", "use", "using", "include", "require", "require_relative", "source"})
-_AROUND_IMPORTS = _IMPORTING | {
-    "as",
-    "static",
-    "type",
-    "pub",
-    "self",
-    "export",
-    "global",
-    "function",
-    "const",
-}
-
-
-def _is_import(statement: Statement, imported: set[str]) -> bool:
+def _is_import(statement: Statement, imported: set[str], written: Imports) -> bool:
     words = set(WORD.findall(" ".join(statement.words)))
-    return not words.isdisjoint(_IMPORTING) and words - _AROUND_IMPORTS <= imported
+    return not words.isdisjoint(written.keywords) and words <= {
+        *imported,
+        *written.keywords,
+        *written.modifiers,
+    }

@@ -5,7 +5,6 @@ from os.path import basename, splitext
 
 from sidecar.api.memory_checks import Version
 from sidecar.memory.anchors.code_versions import CodeVersions
-from sidecar.memory.freshness.buffers import name_in
 from sidecar.memory.freshness.rules import matches
 from sidecar.repo.snapshot import Snapshot
 from sidecar.store.locks import in_turns
@@ -25,9 +24,7 @@ def find_by_fingerprint(code_versions: CodeVersions, code: Snapshot, version: Ve
     own = SymbolId.parse(version.symbol)
     path, key = own
     alike = [each for each in code.blobs if splitext(each)[1] == splitext(path)[1] and each != path]
-    named = (
-        list(code.mentioning(name_in(key))) if key else [p for p in alike if basename(p) == basename(path)]
-    )
+    named = list(code.mentioning(own.word)) if key else [p for p in alike if basename(p) == basename(path)]
     content = version.signature + version.body
     for paths in ([path] if path in code.blobs else [], named, alike):
         holders = [

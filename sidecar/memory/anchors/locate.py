@@ -18,7 +18,6 @@ from sidecar.api.memory_checks import Version
 from sidecar.history.follow import Followed, Follower, follow_directly
 from sidecar.memory.anchors.code_versions import CodeVersions, files_in
 from sidecar.memory.anchors.fingerprint_search import find_by_fingerprint, find_folder_by_content
-from sidecar.memory.freshness.buffers import name_in
 from sidecar.memory.freshness.rules import matches
 from sidecar.repo.worktree import Worktree
 from sidecar.syntax.ids import ROOT_FOLDER, SymbolId, is_folder, path_of
@@ -129,7 +128,7 @@ class Locator:
             if not SymbolId.parse(symbol).is_numbered and self._may_be_at(worktree, symbol):
                 return symbol
         last = SymbolId.parse(lost.symbol)
-        defined = worktree.repository.names.containing(worktree.code, name_in(last.key)) if last.key else ()
+        defined = worktree.repository.names.containing(worktree.code, last.word) if last.key else ()
         copies = [
             each.id
             for each in defined
@@ -145,7 +144,7 @@ class Locator:
         if path not in worktree.code.blobs:
             return worktree.has_file(path)
         file = self._code_versions.read(worktree.code, path) if key else None
-        return file is None or key in file.outline.symbols or file.outline.may_hide(name_in(key))
+        return file is None or key in file.outline.symbols or file.outline.may_hide(SymbolId(path, key).word)
 
     def _matches(self, worktree: Worktree, versions: tuple[Version, ...], symbol: str) -> bool:
         found = self._code_versions.find(worktree.code, symbol)

@@ -6,14 +6,14 @@ from sidecar.api.memory_checks import Baseline
 from sidecar.api.memory_choices import Freshness
 from sidecar.history.follow import follow_directly
 from sidecar.memory.anchors.locate import Location
-from sidecar.memory.freshness.buffers import line_of, name_in
+from sidecar.memory.freshness.buffers import line_of
 from sidecar.memory.freshness.rules import (
     FRESH,
     GONE,
-    UNPARSED,
     UNREADABLE,
     Judgement,
     judge,
+    judge_missing,
     not_arrived,
     worst,
 )
@@ -119,7 +119,7 @@ class View:
                 baseline, found.file, found.symbol
             )
         if reading := code_versions.read(self.code, path):
-            return UNPARSED if reading.outline.may_hide(name_in(key)) else GONE, None
+            return judge_missing(reading.outline, SymbolId(path, key).word), None
         if self.worktree.skipped.get(path) == "binary" and not key:
             return FRESH if is_same else Judgement("drifted", ("the file changed",)), None
         return UNREADABLE, None

@@ -9,7 +9,7 @@ from sidecar.syntax.fingerprint.hashes import CLOSE, END, OPEN, OWN_NAME, digest
 from sidecar.syntax.fingerprint.tokens import layout_rules, readable, tokenise
 from sidecar.syntax.language.grammar import COMMENT, HOLE, INLINE, Grammar
 from sidecar.syntax.model import FILE_KEY, Outline, Statement
-from sidecar.syntax.outline.attachments import last_row
+from sidecar.syntax.outline.attached_comments import last_row
 from sidecar.syntax.parse.trees import ParsedSource
 
 _WORD = re.compile(r"\w+|\S")
@@ -126,7 +126,7 @@ def _own_rows(node: Node, inner: list[Node], grammar: Grammar) -> Iterator[_Rows
         elif (
             stretch
             or each.is_named
-            or (each.type.isalpha() and each.type not in ("end", "fi", "done", "esac"))
+            or (each.type.isalpha() and each.type not in grammar.language.lines.closing)
         ):
             stretch = (stretch[0] if stretch else each.start_point[0], _rows(each)[1])
     if stretch:

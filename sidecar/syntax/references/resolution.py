@@ -1,4 +1,14 @@
-"""Whether a use of a name means a given definition, judged without types."""
+"""Whether a use of a name means a given definition, judged without types.
+
+For the candidates `shop/prices.py::gross` and `shop/prices.py::Basket.total`:
+
+    from shop.prices import gross;  gross(1)        certain: the import leads to its file
+    from shop import prices;  prices.gross(1)       certain
+    from tax import gross;  gross(1)                no: the import leads elsewhere
+    basket.total()                                  name: `basket` may be of any class
+
+The nearest binding decides: the present object, the enclosing scopes, the imports, and last the package.
+"""
 
 import posixpath
 import re
@@ -7,8 +17,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from sidecar.syntax.ids import SymbolId
 from sidecar.syntax.language.settings import Language, language_of, languages
-from sidecar.syntax.model import FILE_KEY, Import, Outline, Reference, Uses
+from sidecar.syntax.model import FILE_KEY, OWN_OBJECT, Import, Outline, Reference, Uses
 
 Resolution = Literal["certain", "name", "no"]
 """`name`: it could, as far as the name alone shows."""
@@ -16,7 +27,6 @@ Resolution = Literal["certain", "name", "no"]
 UsesOf = Callable[[str], Uses | None]
 """The uses of the file at a path, or None if there is no such file."""
 
-_SUFFIX = re.compile(r"(?<=.)(?:\((?:[^()]|\([^()]*\))*\)|#\d+)+$")
 _SEPARATOR = re.compile(r"\.|::|\\")
 _LETTERS = re.compile(r"[^\W_]+")
 _MOST_REEXPORTS = 4
@@ -31,6 +41,10 @@ class Candidate(Struct, frozen=True, gc=False):
     key: str
     name: str
     kind: str
+
+    @property
+    def id(self) -> SymbolId:
+        return SymbolId(self.path, self.key)
 
 
 def names_meant(uses: Uses, reference: Reference) -> set[str]:
@@ -56,10 +70,10 @@ def resolve(
         return "no"
     if candidate.kind == "impl" or candidate.name not in names_meant(uses, reference):
         return "no"
-    return _Question(language, path, outline, uses, candidate, uses_of).answer(reference)
+    return _Resolver(language, path, outline, uses, candidate, uses_of).resolve(reference)
 
 
-class _Question:
+class _Resolver:
     def __init__(
         self,
         language: Language,
@@ -72,10 +86,10 @@ class _Question:
         self.language, self.modules = language, language.modules
         self.path, self.outline, self.uses = path, outline, uses
         self.candidate, self.uses_of = candidate, uses_of
-        self.wanted = _path(_SUFFIX.sub("", candidate.key), candidate.name)
+        self.wanted = _path(candidate.id.qualified, candidate.name)
         self.is_member = candidate.kind in ("method", "field", "property") or len(self.wanted) > 1
 
-    def answer(self, reference: Reference) -> Resolution:
+    def resolve(self, reference: Reference) -> Resolution:
         if reference.qualifier == "?":
             return "name" if self.is_member else "no"
         receiver = _parts(reference.qualifier) if reference.qualifier else ()
@@ -83,7 +97,7 @@ class _Question:
         scopes = self._scopes(reference.within)
         if (
             receiver
-            and receiver[0] in (*self.language.selves, "self")
+            and receiver[0] in (*self.language.selves, OWN_OBJECT)
             and not self._is_module(receiver[0], scopes)
         ):
             return self._own_member(written[1:], scopes)
@@ -110,7 +124,7 @@ class _Question:
         # In `import a as b`, the `a` is a use too.
         renamed = [(each, written) for each in self.uses.imports if each.name == ".".join(written)]
         if imported := list(self._imported(self.uses, written)) or renamed:
-            if any(self._leads_here(self.path, each.module, rest) for each, rest in imported):
+            if any(self._leads_to_candidate(self.path, each.module, rest) for each, rest in imported):
                 return "certain"
             return self._despite_import(imported, unsure if receiver else "no", receiver)
         if self._needs_no_import(written, scopes):
@@ -122,7 +136,9 @@ class _Question:
     ) -> Resolution:
         """An imported value can be of the candidate's class, and a build tool can map a module anywhere."""
         each, rest = imported[0]
-        if rest == self.wanted and (each.module.startswith(("@", "#", "~")) or self._is_sibling(each.module)):
+        if rest == self.wanted and (
+            each.module.startswith(self.modules.mapped) or self._is_sibling(each.module)
+        ):
             return "name"
         return "no" if each.name is None and len(rest) == 1 else unsure
 
@@ -131,7 +147,7 @@ class _Question:
         if self.modules.package != "file" or self.modules.separator == "." or module.startswith("."):
             return False
         words = _LETTERS.findall(module)
-        if not words or words[0] in (*self.modules.roots, *self.modules.parents, "std", "node"):
+        if not words or words[0] in (*self.modules.roots, *self.modules.parents, *self.modules.standard):
             return False
         return words[-1] in _LETTERS.findall(_stem(self.candidate.path))
 
@@ -174,7 +190,7 @@ class _Question:
 
     def _needs_no_import(self, written: _Path, scopes: list[_Path]) -> bool:
         if any(
-            each.name == "*" and self._leads_here(self.path, each.module, written)
+            each.name == "*" and self._leads_to_candidate(self.path, each.module, written)
             for each in self.uses.imports
         ):
             return True
@@ -185,7 +201,7 @@ class _Question:
             # Only a language that has words for modules can name one that it did not import.
             if not self.modules.parents or len(written) < 2:
                 return False
-            return self._leads_here(self.path, written[0], written[1:])
+            return self._leads_to_candidate(self.path, written[0], written[1:])
         own = _parts(self.uses.package or "")
         if package == "folder" and written == self.wanted and self._shares_names():
             return True
@@ -205,11 +221,11 @@ class _Question:
             alias = _parts(each.alias)
             if alias and written[: len(alias)] == alias:
                 name = each.name
-                if name == "default" and self.wanted[0] != "default":
+                if name and name == self.modules.default_export != self.wanted[0]:
                     name = each.alias if self.wanted[0] == each.alias else None
                 yield each, (*filter(None, [name]), *written[len(alias) :]) or alias
 
-    def _leads_here(self, path: str, module: str, rest: _Path, hops: int = _MOST_REEXPORTS) -> bool:
+    def _leads_to_candidate(self, path: str, module: str, rest: _Path, hops: int = _MOST_REEXPORTS) -> bool:
         """Whether `rest`, looked up in a module that the file at `path` names, is the candidate."""
         package = self.modules.package
         if package == "global":
@@ -257,7 +273,7 @@ class _Question:
         for path, uses in self._files(module):
             routes = [(each.module, left) for each, left in self._imported(uses, rest)]
             routes += [(each.module, rest) for each in uses.imports if each.name == "*"]
-            return any(self._leads_here(path, *route, hops) for route in routes)
+            return any(self._leads_to_candidate(path, *route, hops) for route in routes)
         return False
 
     def _files(self, module: _Path, *, only_index: bool = False) -> Iterator[tuple[str, Uses]]:
@@ -297,8 +313,8 @@ class _Question:
                 base, parts = base[: len(base) - modules.parents[parts[0]]], parts[1:]
             return (*base, *parts), True
         if parts and parts[0] in modules.roots:
-            if "src" in folder:
-                return (*folder[: len(folder) - folder[::-1].index("src")], *parts[1:]), True
+            if modules.source_folder in folder:
+                return (*folder[: len(folder) - folder[::-1].index(modules.source_folder)], *parts[1:]), True
             return parts[1:], False
         return parts, False
 
