@@ -228,8 +228,9 @@ def name(scene: Scene, options: argparse.Namespace) -> None:
         return time.perf_counter() - began
 
     with others_asking(scene, "The first search for a name"):
-        first = why(bare)
+        first, first_mistake = why(bare), why(f"{bare}y", found=False)
     report(f"`sidecar why {bare}`, the first time", duration(first))
+    report("`sidecar why` with a mistyped name, while names are being indexed", duration(first_mistake))
     why(full)
     with others_asking(scene, "Searches for a name"):
         # In turns, so that all meet the same load. No mistake is made twice, so none is cached.

@@ -79,6 +79,10 @@ class History(Service):
         if not self._scheduler.recorder(monitor).has_begun:
             self.record(monitor)
 
+    def has_little_to_record(self, call: Call) -> bool:
+        """False in and just after a checkout, which a call that is in a hurry leaves to the background."""
+        return call.worktree.is_scanned and self._scheduler.recorder(call.monitor).is_near(call.worktree)
+
     def tell_listeners(self) -> None:
         with self._telling:
             while self._scheduler.credited:
@@ -99,7 +103,7 @@ class History(Service):
 
     def expect_save(self, call: Call, params: api.PathsParams) -> Done:
         paths = [call.path(path) for path in params.paths]
-        self._scheduler.recorder(call.monitor).expect(paths, call.actor, anew=True)
+        self._scheduler.recorder(call.monitor).expect(paths, call.actor, after=call.worktree.code)
         return Done()
 
     def record_save(self, call: Call, params: api.PathsParams) -> api.SavedChanges:

@@ -1,5 +1,6 @@
 """The daemon's answer to each hook event."""
 
+from dataclasses import replace
 from typing import Any
 
 from sidecar.api.fleet import Assessment, FinishParams, Recording
@@ -30,10 +31,12 @@ class Hooks(Service):
         self._shell = ShellRuns()
 
     def handlers(self) -> list[Handler[Any, Any]]:
-        return [Handler(HANDLE_HOOK, self._answer, "all files")]
+        return [Handler(HANDLE_HOOK, self._answer, "few files")]
 
     def _answer(self, call: Call, params: HookParams) -> HookReply:
         conversation = self._conversations.find(params.session, call.actor.name)
+        if not call.worktree.is_scanned and not (params.event == "PreToolUse" and params.path):
+            call = replace(call, worktree=call.monitor.snapshot())
         paragraphs = self._paragraphs(call, conversation, params)
         conversation.save()
         return HookReply(wording.joined(paragraphs))
@@ -41,7 +44,8 @@ class Hooks(Service):
     def _paragraphs(self, call: Call, conversation: Conversation, params: HookParams) -> list[str]:
         if params.event.startswith("Post") and params.path:  # whose write it is comes before catching up
             return self._after_edit(call, conversation, [params.path])
-        self._history.record(call.monitor)
+        if not params.path or self._history.has_little_to_record(call):
+            self._history.record(call.monitor)
         match params.event:
             case "SessionStart":
                 return self._start(call, conversation, params)

@@ -14,7 +14,7 @@ from sidecar.repo.disk.listing import exclusion
 from sidecar.repo.disk.scanner import Scanner
 from sidecar.repo.disk.watcher import Watcher, make_watcher
 from sidecar.repo.git.commands import Git
-from sidecar.repo.git.head import Head, file_signature
+from sidecar.repo.git.head import Head, HeadState, file_signature
 from sidecar.repo.git.sparse import LeftOut
 from sidecar.repo.git.user import UserName
 from sidecar.repo.repository import Repository
@@ -78,28 +78,20 @@ class Monitor:
             scanner.collect_events()
             if (thorough and not scanner.watcher.exact) or (latest and not _excludes_alike(latest, settings)):
                 scanner.invalidate_all()
-            self._wait_for_git()
-            version, scanner.git_has_stirred = next(_versions), False
-            head, branch = self._head.current()
-            is_same_head = latest and latest.head == head and _excludes_alike(latest, settings)
-            head_code = (
-                latest.head_code
-                if latest and is_same_head
-                else self.repository.code_at(head, settings.history.exclude)
-            )
-            moved = differing_paths(latest.head_code, head_code) if latest else []
-            scanner.invalidate(moved)
-            is_same = latest and is_same_head and (latest.branch, latest.settings) == (branch, settings)
-            if scanner.has_news:
-                scanner.scan(head_code.blobs, exclusion(settings.history.exclude))
-            elif latest and is_same:
-                return latest
-            if latest and is_same and (latest.code.blobs, latest.skipped) == (scanner.blobs, scanner.skipped):
-                return latest
+            version, (head, branch), head_code, has_scanned = self._scan_between_checkouts(settings)
+            state = (head_code, branch, settings)
+            if latest and (latest.head_code, latest.branch, latest.settings) == state:
+                files = (latest.code.blobs, latest.skipped)
+                if not has_scanned or files == (scanner.blobs, scanner.skipped):
+                    return latest
             skipped = dict(scanner.skipped)
             code = Snapshot(self.repository.sources, dict(scanner.blobs), partial(scanner.text, skipped))
             self.latest = self._worktree(version, settings, (head, branch), code, head_code, skipped)
-            changed = {*moved, *differing_paths(latest.code, code)} if latest else code.blobs
+            changed = (
+                {*differing_paths(latest.head_code, head_code), *differing_paths(latest.code, code)}
+                if latest
+                else code.blobs
+            )
             self.repository.events.publish("code", worktree=self.place.root, paths=sorted(changed)[:1000])
             return self.latest
 
@@ -145,7 +137,7 @@ class Monitor:
         self,
         version: int,
         settings: Settings,
-        head: tuple[str | None, str | None],
+        head: HeadState,
         code: Snapshot,
         head_code: Snapshot,
         skipped: dict[str, str],
@@ -163,21 +155,33 @@ class Monitor:
             skipped,
         )
 
-    def _wait_for_git(self) -> None:
-        """Half a checkout is nobody's edit."""
+    def _scan_between_checkouts(self, settings: Settings) -> tuple[int, HeadState, Snapshot, bool]:
+        """Half a checkout is nobody's edit, so this waits for git, and scans again if git came between."""
         give_up, scanner, latest = time.monotonic() + _LONGEST_CHECKOUT_SECONDS, self.scanner, self.latest
-
-        def is_busy() -> bool:
-            is_writing = scanner.git_is_writing()
+        exclude, has_scanned = settings.history.exclude, False
+        known = (latest.head, latest.head_code) if latest and _excludes_alike(latest, settings) else None
+        while True:
+            scanner.git_has_stirred, version, head = False, next(_versions), self._head.current()
+            if known is None or known[0] != head[0]:
+                head_code = self.repository.code_at(head[0], exclude)
+                scanner.invalidate(differing_paths(known[1], head_code) if known else ())
+                known = (head[0], head_code)
+            is_writing, is_late = scanner.git_is_writing(), time.monotonic() > give_up
             scanner.collect_events()
-            is_unmoved = (
-                scanner.may_move_head() and latest and self._head.current() == (latest.head, latest.branch)
-            )
-            return scanner.has_news and bool(is_writing or is_unmoved)
-
-        while is_busy() and time.monotonic() < give_up:
-            with unlocked():
-                time.sleep(0.005)
+            if not scanner.has_news:
+                return version, head, known[1], has_scanned
+            is_unmoved = latest and head == (latest.head, latest.branch)
+            if (
+                is_writing or scanner.git_is_writing() or (is_unmoved and scanner.may_move_head())
+            ) and not is_late:
+                with unlocked():
+                    time.sleep(0.005)
+                continue
+            scanner.scan(known[1].blobs, exclusion(exclude))
+            has_scanned = True
+            scanner.collect_events()
+            if is_late or not (scanner.git_has_written or self._head.current() != head):
+                return version, head, known[1], has_scanned
 
 
 class Monitors:

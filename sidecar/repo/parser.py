@@ -25,7 +25,7 @@ def process_reader() -> "Reader":
     return Reader()
 
 
-def encoded_reading(method: str, *arguments: object) -> bytes:
+def _read(method: str, *arguments: object) -> bytes:
     return msgspec.msgpack.encode(getattr(process_reader(), method)(*arguments))
 
 
@@ -61,7 +61,7 @@ class IsolatedParser:
         result: T | str | None = self._results.get(key)
         if result is None:
             try:
-                encoded = self.pool.run(PARSE_SECONDS, encoded_reading, method, path, text, *more)
+                encoded = self.pool.run(PARSE_SECONDS, _read, method, path, text, *more)
                 result, size = msgspec.msgpack.decode(encoded, type=kind), len(encoded)
             except BadInput as failure:
                 result, size = str(failure), 0

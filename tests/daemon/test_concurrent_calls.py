@@ -125,10 +125,9 @@ def test_mixed_calls_during_saves_commits_and_checkouts_all_succeed_and_lose_not
     assert len({episode["id"] for episode in arrived}) == len(arrived)
     commits = [episode["commit"] for episode in arrived if episode["source_type"] == "git_commit"]
     assert sorted(commits) == sorted(repo.git("rev-list", f"{first}..HEAD").split())
-    # A call that falls in the middle of a checkout may take git's write for a save, so there can be more.
-    saves = (nodes_of(episode) for episode in arrived if episode["source_type"] == "working_tree")
-    for name in itertools.islice(itertools.cycle(NAMES), ROUNDS):
-        assert {f"src/{name}.py::{name}": ["body"]} in saves
+    saves = [nodes_of(episode) for episode in arrived if episode["source_type"] == "working_tree"]
+    names = itertools.islice(itertools.cycle(NAMES), ROUNDS)
+    assert saves == [{f"src/{name}.py::{name}": ["body"]} for name in names]
 
     assert pid(repo) == daemon
     assert "Traceback" not in (repo.root / repo.call("get_status")["log_path"]).read_text()

@@ -43,7 +43,7 @@ def test_a_call_that_waits_holds_up_nobody(core, monkeypatch, process, operation
             is_waiting.wait()
             assert at(repo, "src/auth.py::login") == [note["id"]]
             assert store(repo, "Mind the order.", "src/auth.py::Session")["freshness"] == "fresh"
-            assert repo.call("fleet_declare_intent", touched=["README.md"], agent="bob", intent="feature")
+            assert repo.call("fleet_declare_intent", touched=["README.md"], agent="bob")
         finally:
             may_go_on.set()
         assert slow.result()

@@ -4,6 +4,7 @@ It happens in the background. A call that needs a small episode sooner does the 
 needs a large episode waits for it.
 """
 
+import zlib
 from collections.abc import Iterable
 from functools import partial
 
@@ -13,7 +14,7 @@ from sidecar.history.store.episodes import EpisodeStore
 from sidecar.history.store.rows import BULK_FILES, ChangeRows, summarise, touched_paths
 from sidecar.repo.compare import compare
 from sidecar.repo.git.commands import FileChange
-from sidecar.repo.parser import PARSE_SECONDS, encoded_reading, unparsed_outline
+from sidecar.repo.parser import PARSE_SECONDS, process_reader, unparsed_outline
 from sidecar.repo.snapshot import versions
 from sidecar.repo.workers import BadInput, Worker
 from sidecar.store.locks import in_turns
@@ -68,7 +69,7 @@ class SaveDigester:
         return is_any
 
     def _in_worker(self, number: int, files: list[FileChange]) -> tuple[ChangeRows, str]:
-        """Outlines stay encoded in this process, where as objects they would take six times the memory."""
+        """Outlines stay packed in this process, where as objects they would take many times the memory."""
         sides: tuple[dict[str, bytes], dict[str, bytes]] = ({}, {})
         for path, *blobs in in_turns(files):
             texts = [
@@ -77,22 +78,33 @@ class SaveDigester:
             if all(text is not None for _, text in texts):
                 for side, text in texts:
                     side[path] = self._outline(path, text or "")
-        return self._worker.run(_MATCH_SECONDS, _match_encoded, number, *sides)
+        return self._worker.run(_MATCH_SECONDS, _match_packed, number, *sides)
 
     def _outline(self, path: str, text: str) -> bytes:
         try:
-            return self._worker.run(PARSE_SECONDS, encoded_reading, "outline", path, text)
+            return self._worker.run(PARSE_SECONDS, _packed_outline, path, text)
         except BadInput as failure:
-            return msgspec.msgpack.encode(unparsed_outline(path, text, str(failure)))
+            return _pack(unparsed_outline(path, text, str(failure)))
 
 
-def _match_encoded(number: int, *sides: dict[str, bytes]) -> tuple[ChangeRows, str]:
+def _packed_outline(path: str, text: str) -> bytes:
+    return _pack(process_reader().outline(path, text))
+
+
+def _pack(outline: Outline) -> bytes:
+    return zlib.compress(msgspec.msgpack.encode(outline), 1)
+
+
+def _match_packed(number: int, *sides: dict[str, bytes]) -> tuple[ChangeRows, str]:
     decode = msgspec.msgpack.Decoder(Outline).decode
-    return _rows(number, match(*({path: decode(side.pop(path)) for path in list(side)} for side in sides)))
+    return _rows(
+        number,
+        match(*({path: decode(zlib.decompress(side.pop(path))) for path in list(side)} for side in sides)),
+    )
 
 
 def _rows(number: int, pairs: list[Pair]) -> tuple[ChangeRows, str]:
     rows = ChangeRows()
     rows.add_side(number, 0, [], pairs)
     rows.add_digest(number, list(touched_paths(pairs)), pairs)
-    return rows, summarise(pairs)
+    return rows.packed(), summarise(pairs)

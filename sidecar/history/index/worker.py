@@ -82,7 +82,7 @@ class _Digester:
                 values += own.tables()[table]
             if time.monotonic() > deadline:
                 break
-        return len(rows.digests), rows
+        return len(rows.digests), rows.packed()
 
     def _differences(self, commits: Sequence[CommitToDigest]) -> list[list[list[FileChange]]]:
         """For each commit, against each parent. A commit that git cannot read has no sides."""

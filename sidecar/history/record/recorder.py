@@ -10,6 +10,7 @@ from sidecar.history.record.git_writes import GitWrites
 from sidecar.history.record.saves import UNKNOWN, Saves
 from sidecar.history.store.arrivals import Arrivals
 from sidecar.history.store.episodes import EpisodeStore
+from sidecar.history.store.rows import BULK_FILES
 from sidecar.repo.git.commands import FileChange, GitError
 from sidecar.repo.git.head import file_signature
 from sidecar.repo.monitor import Monitor
@@ -35,6 +36,13 @@ class _Write(NamedTuple):
     time: int
 
 
+class _Expected(NamedTuple):
+    actor: Actor
+    until: int
+    earlier_blob: str
+    """What the file held already. That write is not the actor's, even if it is recorded later."""
+
+
 class Recorder:
     arrivals: Arrivals
     """It is there from the first `record`."""
@@ -44,7 +52,7 @@ class Recorder:
         self._repository = store.repository
         self._recording = Mutex()
         self._git_writes = GitWrites(monitor)
-        self._expected: dict[str, tuple[Actor, int]] = {}
+        self._expected: dict[str, _Expected] = {}
         self._latest: dict[str, _Write] = {}
         self._saves: Saves | None = None
         self._recorded: Worktree | None = None
@@ -58,13 +66,23 @@ class Recorder:
     def is_behind(self) -> bool:
         return self._recorded is not self._monitor.latest or self._generation != self._store.generation
 
-    def expect(self, paths: list[str], actor: Actor, *, anew: bool = False) -> None:
-        """The next write of these files is this actor's. With `anew`, no earlier one can be."""
+    def is_near(self, worktree: Worktree) -> bool:
+        last = self._recorded
+        return bool(
+            last
+            and last.head == worktree.head
+            and len(differing_paths(last.code, worktree.code)) <= BULK_FILES
+        )
+
+    def expect(self, paths: list[str], actor: Actor, *, after: Snapshot | None = None) -> None:
+        """The next write of these files that is recorded is this actor's, or the next one `after` this."""
+        expected = {path: (after.blobs.get(path) if after else None) or "" for path in paths}
         now = self._repository.clock.now()
-        self._expected = {path: each for path, each in self._expected.items() if each[1] > now}
-        self._expected |= dict.fromkeys(paths, (actor, now + _EXPECTED_FOR))
-        for path in paths if anew else ():
-            self._latest.pop(path, None)
+        self._expected = {path: each for path, each in self._expected.items() if each.until > now}
+        for path, blob in expected.items():
+            self._expected[path] = _Expected(actor, now + _EXPECTED_FOR, blob)
+            if after:
+                self._latest.pop(path, None)
 
     def credit(self, paths: list[str], actor: Actor) -> list[FileChange]:
         """The latest write of these files, made this actor's if it was nobody's."""
@@ -122,7 +140,7 @@ class Recorder:
         written = self._written(worktree, paths, old_head, moved)
         self._keep_texts(worktree, paths, now)
         by_git = self._git_writes.among(worktree, written, seen_from_git)
-        by_git -= {path for path in by_git if self._actor(path, now) != UNKNOWN}
+        by_git -= {file[0] for file in written if self._actor(file, now) != UNKNOWN}
         if worktree.head and worktree.head != arrivals.head:
             arrivals.enter_past()
             self._store.commit_number(worktree.head)
@@ -199,7 +217,7 @@ class Recorder:
         self._latest = {path: each for path, each in self._latest.items() if now - each.time < _EXPECTED_FOR}
         by_actor: dict[Actor, list[FileChange]] = defaultdict(list)
         for file in written:
-            actor = self._actor(file[0], now)
+            actor = self._actor(file, now)
             by_actor[actor].append(file)
             self._latest[file[0]] = _Write(file, actor, now)
         for actor, files in by_actor.items():
@@ -210,9 +228,10 @@ class Recorder:
             if actor != UNKNOWN:
                 self._credited.append(CreditedWrite(worktree, actor, files, now))
 
-    def _actor(self, path: str, now: int) -> Actor:
-        actor, until = self._expected.get(path, (UNKNOWN, now))
-        return actor if until > now else UNKNOWN
+    def _actor(self, file: FileChange, now: int) -> Actor:
+        expected = self._expected.get(file[0])
+        is_theirs = expected and expected.until > now and expected.earlier_blob != file[2]
+        return expected.actor if expected and is_theirs else UNKNOWN
 
 
 def _code_at(worktree: Worktree, commit: str | None) -> Snapshot:

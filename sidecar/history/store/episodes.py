@@ -21,7 +21,6 @@ ArrivedAt = tuple[int, str | None]
 """When an episode arrived in a worktree, and on which branch."""
 
 _COMMITS_AT_ONCE = 1000
-_CHANGES_AT_ONCE = 4000
 """Whoever needs the database waits for one transaction, so large writes go in parts."""
 _COMMITS = "SELECT seq FROM episodes WHERE source_type = 'git_commit'"
 _UNDIGESTED = "SELECT seq FROM episodes ANTI JOIN digests ON episode = seq WHERE source_type {} 'git_commit'"
@@ -148,7 +147,7 @@ class EpisodeStore:
 
     def add_digests(self, rows: ChangeRows, generation: int) -> bool:
         """Nothing is stored if the store has been invalidated since the work began."""
-        for part in rows.parts(_CHANGES_AT_ONCE):
+        for part in rows.parts():
             with self.writing():
                 if generation != self.generation:
                     return False
@@ -186,7 +185,7 @@ class EpisodeStore:
         """One that turns out to change no symbol is dropped. Another thread may have been quicker."""
         touched = msgspec.json.decode(rows.digests[0][-1], type=Preview).touched_files
         own = f"episode = {number}"
-        for index, part in enumerate(rows.parts(_CHANGES_AT_ONCE)):
+        for index, part in enumerate(rows.parts()):
             with self.writing():
                 if number not in self.pending_saves:
                     return

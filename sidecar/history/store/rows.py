@@ -1,5 +1,6 @@
 """An episode's changes in the form in which they are stored."""
 
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, get_args
@@ -15,6 +16,7 @@ from sidecar.text.wording import listed
 UNCOMMITTED_ID = "uncommitted"
 UNCOMMITTED_NUMBER = 0
 PREVIEW_NODES = 20
+_CHANGES_AT_ONCE = 4000
 BULK_FILES = 50
 """An episode that changes more files than this is a sweep. It says nothing of any one of them."""
 
@@ -53,6 +55,7 @@ class ChangeRows:
         self.files: list[tuple[Any, ...]] = []
         self.changes: list[tuple[Any, ...]] = []
         self.gaps: list[tuple[Any, ...]] = []
+        self._packed: list[bytes] = []
 
     def tables(self) -> dict[str, list[tuple[Any, ...]]]:
         return {
@@ -62,12 +65,18 @@ class ChangeRows:
             "gaps": self.gaps,
         }
 
-    def parts(self, most_changes: int) -> Iterator["ChangeRows"]:
-        """The last part has the digests, which mark the episodes as whole."""
-        while len(self.changes) > most_changes:
+    def packed(self) -> "ChangeRows":
+        """For the way from a worker to the store. As objects, a large episode's rows would take 100 MB."""
+        while len(self.changes) > _CHANGES_AT_ONCE:
+            self._packed.append(zlib.compress(msgspec.msgpack.encode(self.changes[:_CHANGES_AT_ONCE]), 1))
+            del self.changes[:_CHANGES_AT_ONCE]
+        return self
+
+    def parts(self) -> Iterator["ChangeRows"]:
+        """One transaction each, since others wait for it. The last has the digests that mark it all whole."""
+        for packed in self.packed()._packed:
             part = ChangeRows()
-            part.changes = self.changes[:most_changes]
-            del self.changes[:most_changes]
+            part.changes = msgspec.msgpack.decode(zlib.decompress(packed))
             yield part
         yield self
 

@@ -63,9 +63,14 @@ class Scanner:
     @property
     def has_much_news(self) -> bool:
         return (
-            bool(self._scan_all or self._folders or self._under_lock or self._from_git)
+            bool(self._scan_all or self._folders or self.git_has_written)
             or len(self._files) > _FEW_FILES
         )
+
+    @property
+    def git_has_written(self) -> bool:
+        """Since the last scan began."""
+        return bool(self._under_lock or self._from_git)
 
     def git_is_writing(self) -> bool:
         """A lock that has lain still for a while is stale, or waits for a commit message."""

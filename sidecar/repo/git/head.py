@@ -5,15 +5,18 @@ import os
 from sidecar.repo.discovery import Place, read_line
 from sidecar.repo.git.commands import Git
 
+HeadState = tuple[str | None, str | None]
+"""The commit and the branch."""
+
 
 class Head:
     def __init__(self, place: Place, git: Git) -> None:
         self._place = place
         self._git = git
-        self._known: tuple[object, tuple[str | None, str | None]] = (None, (None, None))
+        self._known: tuple[object, HeadState] = (None, (None, None))
 
-    def current(self) -> tuple[str | None, str | None]:
-        """The commit and the branch. In a rebase that is the branch being rebased, and when detached None."""
+    def current(self) -> HeadState:
+        """In a rebase the branch is the one being rebased, and with a detached HEAD it is None."""
         signature, known = self._sign(), self._known
         if signature != known[0]:
             # Status 1 is a branch with no commit yet. Any other failure must not pass for that.
