@@ -52,6 +52,7 @@ class Scanner:
         self._git_locks: set[str] = set()
         self._under_lock: set[str] = set()
         self._from_git: set[str] = set()
+        self._edited: set[str] = set()
         self._last_git_write = 0.0
         self.git_has_stirred = False
         """Something has happened in git's own folder since the last scan, so HEAD may have moved."""
@@ -62,10 +63,7 @@ class Scanner:
 
     @property
     def has_much_news(self) -> bool:
-        return (
-            bool(self._scan_all or self._folders or self.git_has_written)
-            or len(self._files) > _FEW_FILES
-        )
+        return bool(self._scan_all or self._folders or self.git_has_written) or len(self._files) > _FEW_FILES
 
     @property
     def git_has_written(self) -> bool:
@@ -135,14 +133,15 @@ class Scanner:
         elif path not in self._under_lock or event.action == "renamed":
             self._under_lock.discard(path)
             self._from_git.discard(path)
+            self._edited.add(path)
         return True
 
     def scan(self, committed: Mapping[str, str], is_excluded: Callable[[str], bool]) -> None:
         """Bring `blobs` up to date."""
         scan_all, files, folders = self._scan_all, self._files, self._folders
         self._scan_all, self._files, self._folders = False, set(), set()
-        self.by_git = (self.by_git - files) | self._from_git
-        self._from_git, self._under_lock = set(), set()
+        self.by_git = (self.by_git - self._edited) | self._from_git
+        self._from_git, self._under_lock, self._edited = set(), set(), set()
         try:
             doubted, present, sparse = self._list_all() if scan_all else self._list_some(files, folders)
             real_folders: set[str] = set()
