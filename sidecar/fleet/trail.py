@@ -97,5 +97,4 @@ def _spellings(call: Call, node: str) -> list[str]:
         return [f"{start}{typed}\n" for start in ("\n", "::", ".")]
     if not target.path:
         return ["\n"]
-    inside = {"symbol": ".", "file": "::", "folder": "/"}[target.kind]
-    return [f"\n{target.id}\n", f"\n{target.id}{inside}", f"\n{typed}\n"]
+    return [f"\n{target.id}\n", f"\n{target.prefix}", f"\n{typed}\n"]

@@ -1,4 +1,9 @@
-"""Telling the files that git wrote from those that someone edited."""
+"""Telling the files that git wrote from those that someone edited.
+
+`git stash pop` and an editor's save both leave a changed file and an unmoved HEAD. The watcher saw the first
+come while git held its index lock. Without a watcher, a file that equals its stashed or committed version,
+or that was written just before git's own files, is taken for git's.
+"""
 
 import os
 

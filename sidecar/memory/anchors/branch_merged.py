@@ -1,4 +1,9 @@
-"""Whether the change that a local note was written on has reached this worktree."""
+"""Whether the change that a local note was written on has reached this worktree.
+
+A note written on `topic` about a function as `topic` left it is not stale on `main`, where the function is
+still the old one: it is `elsewhere`. It has arrived once `main` has had that code, by a merge, a squash or a
+cherry-pick. From then on a difference is a real change.
+"""
 
 from sidecar.api.memory_checks import Version
 from sidecar.history.follow import Follower
