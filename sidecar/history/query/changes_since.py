@@ -62,9 +62,8 @@ def changes_since(
 ) -> api.Arrivals:
     """`at_a_glance` gives the newest first, and hardly waits for the index."""
     database, clock = store.database, store.repository.clock
-    with (
-        database.transaction()
-    ):  # from here on nothing is merged into an episode, or stamped, inside the window
+    # From here on nothing is merged into an episode, or stamped, inside the window.
+    with database.transaction():
         offset, since, until = _window(call, params)
         recorder.seal()
         clock.promise()
