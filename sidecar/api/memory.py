@@ -33,7 +33,11 @@ class Anchor(Struct, omit_defaults=True):
     commit: str | None
     freshness: Freshness
     reasons: list[str]
+    suspect: bool
+    """The change probably made the note's words untrue."""
     quote: str | None = None
+    suspect_reason: str | None = None
+    """Which of the note's words, and what happened to that code."""
     changed_by: Actor | None = None
     changed_at: str | None = None
     changed_in: str | None = None
@@ -62,8 +66,13 @@ class Memory(Struct, kw_only=True, omit_defaults=True):
     created_at: str
     source: Source | None
     freshness: Freshness
+    suspect: bool
+    """An estimate that the change to its code made its words untrue. Only if `stale` or `drifted`."""
     anchors: list[Anchor]
     contradicted_by: list[str]
+    suspect_reason: str | None = None
+    strict: bool = False
+    """It is suspect whenever it is stale."""
     file: str | None = None
     """The absolute path of the note's file. Ranked lists for agents leave it out."""
     superseded_by: list[str] = []
@@ -98,6 +107,7 @@ class Mention(Struct, omit_defaults=True):
     preview: str
     status: Status
     freshness: Freshness
+    suspect: bool
     targets: list[str]
     why: str | None = None
 

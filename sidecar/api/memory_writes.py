@@ -59,12 +59,15 @@ class StoreParams(Params, kw_only=True):
     links: Annotated[list[NewLink] | None, doc("Links to other notes.")] = None
     supersedes: Annotated[str | None, doc("The id of the note that it replaces.")] = None
     allow_similar: Annotated[bool, doc("Keep it despite a near copy.")] = False
+    strict: Annotated[bool, doc("Warn whenever it is stale.")] = False
 
 
 class Stored(Struct):
     memory: Memory
     similar: list[Mention]
     suggested_anchors: list[str]
+    rests_on: str
+    """One sentence: what the note is taken to rest on, or that it has no hold on the code."""
 
 
 STORE_MEMORY = Operation(
@@ -98,6 +101,7 @@ class EditParams(NoteParams, kw_only=True):
     rationale: Annotated[str | None, doc("Why. Empty removes it.")] = None
     anchors: Anchors = None
     pinned: Annotated[bool | None, doc("Put it in every briefing.")] = None
+    strict: Annotated[bool | None, doc("Warn whenever it is stale.")] = None
     scope: Annotated[Scope | None, doc("This clone, the team, or all repositories.")] = None
     move_to: Annotated[str | None, doc("Another repository's id or path.")] = None
     status: Annotated[Literal["active"] | None, doc("Reopen a closed note.")] = None

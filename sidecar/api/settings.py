@@ -34,6 +34,7 @@ class HistorySettings(Section, frozen=True):
 
 class MemorySettings(Section, frozen=True):
     review: Annotated[bool, doc("Agents' notes are drafts until a person approves them.")] = True
+    strict: Annotated[bool, doc("Every stale note is suspect, and so gets a warning.")] = False
 
 
 class McpSettings(Section, frozen=True):

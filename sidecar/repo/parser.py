@@ -1,5 +1,6 @@
 """The daemon's parser: `syntax.Reader` in worker processes, with a cache in front."""
 
+from copy import copy
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -7,7 +8,7 @@ import msgspec
 
 from sidecar.repo.cache import Cache
 from sidecar.repo.workers import BadInput, Pool
-from sidecar.syntax.model import Outline, Statement, Uses
+from sidecar.syntax.model import FINGERPRINT_VERSION, Outline, Statement, Uses
 
 if TYPE_CHECKING:
     from sidecar.syntax.reader import Reader
@@ -25,8 +26,8 @@ def process_reader() -> "Reader":
     return Reader()
 
 
-def _read(method: str, *arguments: object) -> bytes:
-    return msgspec.msgpack.encode(getattr(process_reader(), method)(*arguments))
+def _read(scheme: int, method: str, *arguments: object) -> bytes:
+    return msgspec.msgpack.encode(getattr(process_reader().in_scheme(scheme), method)(*arguments))
 
 
 class IsolatedParser:
@@ -34,9 +35,15 @@ class IsolatedParser:
 
     def __init__(self) -> None:
         self.pool = Pool(__name__, "sidecar.syntax.reader")
+        self._scheme = FINGERPRINT_VERSION
         self._results: Cache[tuple[object, ...], Any] = Cache(_CACHED_BYTES)
         self.skipped: dict[str, str] = {}
         """Why files that have a grammar were not parsed, the last time that each was tried."""
+
+    def in_scheme(self, scheme: int) -> "IsolatedParser":
+        other = copy(self)
+        other._scheme, other.skipped = scheme, {}
+        return self if scheme == self._scheme else other
 
     def outline(self, path: str, text: str) -> Outline:
         found = self._ask(Outline, "outline", path, text)
@@ -57,11 +64,11 @@ class IsolatedParser:
 
     def _ask(self, kind: type[T], method: str, path: str, text: str, *more: int) -> T | str:
         """The result, or what this text does to the parser."""
-        key = (method, path, hash(text), len(text), *more)
+        key = (self._scheme, method, path, hash(text), len(text), *more)
         result: T | str | None = self._results.get(key)
         if result is None:
             try:
-                encoded = self.pool.run(PARSE_SECONDS, _read, method, path, text, *more)
+                encoded = self.pool.run(PARSE_SECONDS, _read, self._scheme, method, path, text, *more)
                 result, size = msgspec.msgpack.decode(encoded, type=kind), len(encoded)
             except BadInput as failure:
                 result, size = str(failure), 0

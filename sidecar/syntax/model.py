@@ -9,8 +9,11 @@ from sidecar.syntax.ids import symbol_id
 
 ChangeKind = Literal["added", "removed", "renamed", "moved", "signature", "body", "doc", "format"]
 
-FINGERPRINT_VERSION = 1
-"""Fingerprints and statement digests of different versions cannot be compared."""
+FINGERPRINT_VERSION = 2
+"""The scheme of fingerprints, keys and statement digests. Those of different schemes cannot be compared.
+
+Note files hold them, so a released scheme can still be computed, exactly: see `grammars/README.md`.
+"""
 
 FILE_KEY = ""
 """The key of a file's own node, which holds everything outside its symbols."""
@@ -148,6 +151,9 @@ class Uses(Struct, frozen=True):
 
 class Parser(Protocol):
     """`text` is normalised (see `text/encoding.py`); `path` picks the language."""
+
+    def in_scheme(self, scheme: int) -> "Parser":
+        """A parser that reads code as the release with that fingerprint scheme did."""
 
     def outline(self, path: str, text: str) -> Outline: ...
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sidecar.syntax.fingerprint.hashes import plain_text
 from sidecar.syntax.language.grammar import Grammar, load
 from sidecar.syntax.language.settings import language_of
-from sidecar.syntax.model import Outline, Statement, Symbol, Uses
+from sidecar.syntax.model import FINGERPRINT_VERSION, Outline, Statement, Symbol, Uses
 from sidecar.syntax.outline.keys import Entry, symbols_of
 from sidecar.syntax.outline.outliner import Outliner
 from sidecar.syntax.outline.sections import SectionOutliner, with_open_fences
@@ -29,22 +29,29 @@ class _Cached:
 class Reader:
     """Implements `Parser`. One thread at a time may use it."""
 
-    def __init__(self, kept_bytes: int = KEPT_SOURCE_BYTES) -> None:
+    def __init__(self, kept_bytes: int = KEPT_SOURCE_BYTES, scheme: int = FINGERPRINT_VERSION) -> None:
+        self._scheme = scheme
+        self._earlier_schemes: dict[int, Reader] = {}
         self._free_bytes = kept_bytes
         self._latest: OrderedDict[str, _Cached] = OrderedDict()
         self._outliners: dict[str, Outliner | SectionOutliner] = {}
+
+    def in_scheme(self, scheme: int) -> "Reader":
+        if scheme == self._scheme:
+            return self
+        return self._earlier_schemes.setdefault(scheme, Reader(KEPT_SOURCE_BYTES // 4, scheme))
 
     def outline(self, path: str, text: str) -> Outline:
         return self._read(path, text).outline
 
     def statements(self, path: str, text: str, first_line: int, last_line: int) -> tuple[Statement, ...]:
-        reading = self._read(path, text) if language_of(path) else None
+        reading = self._read(path, text) if language_of(path, self._scheme) else None
         if reading is None or reading.parsed is None:
             return plain_statements(text, first_line, last_line)
         return statements_in(reading.parsed, reading.outline, first_line, last_line)
 
     def uses(self, path: str, text: str) -> Uses:
-        reading = self._read(path, text) if language_of(path) else None
+        reading = self._read(path, text) if language_of(path, self._scheme) else None
         if reading is None or reading.parsed is None:
             return Uses()
         if reading.uses is None:
@@ -58,12 +65,12 @@ class Reader:
             return earlier
         # A lone surrogate becomes one `?`, which leaves every column where it was.
         source = text.encode("utf-8", "replace")
-        language = language_of(path)
+        language = language_of(path, self._scheme)
         if language is None:
             return _Cached(text, _unparsed(path, source))
         try:
             reading = self._parse(
-                path, text, source, load(language.name), earlier.parsed if earlier else None
+                path, text, source, load(language.name, self._scheme), earlier.parsed if earlier else None
             )
         except trees.ParseRefused as refusal:
             reading = _Cached(text, _unparsed(path, source, language.name, str(refusal)))

@@ -44,6 +44,7 @@ class Note(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     scope: Scope | None = None
     """In the local folder only: where a draft goes once approved, or that this copies a shared note."""
     pinned: bool = False
+    strict: bool = False
     author: Actor = UNKNOWN_AUTHOR
     created_at: str = ""
     source: Source | None = None

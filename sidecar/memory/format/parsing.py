@@ -29,7 +29,7 @@ _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False,
 _FIELDS = (
     *("format", "id", "type", "title", "status", "scope", "pinned", "author", "agent", "created", "source"),
     *("repository", "anchors", "links", "supersedes", "history", "rationale", "prepared"),
-    *("body_end", "exact_body", "exact_rationale"),
+    *("strict", "body_end", "exact_body", "exact_rationale"),
 )
 
 
@@ -104,7 +104,8 @@ class _Reader:
             rationale=rationale or _text(fields.get("rationale")) or None,
             status=self._choice(fields.get("status"), Status, "status") or "active",
             scope=self._choice(fields.get("scope"), Scope, "scope"),
-            pinned=self._boolean(fields.get("pinned")),
+            pinned=self._boolean(fields, "pinned"),
+            strict=self._boolean(fields, "strict"),
             author=_actor(fields, "author"),
             created_at=_time(fields["created"]) if "created" in fields else "",
             source=_source(fields["source"]) if "source" in fields else None,
@@ -139,9 +140,10 @@ class _Reader:
         self.problems.append(Problem(node.line, message))
         return None
 
-    def _boolean(self, node: Node | None) -> bool:
+    def _boolean(self, fields: dict[str, Node], name: str) -> bool:
+        node = fields.get(name)
         if node and _word(_text(node)) not in _BOOLEANS:
-            self.problems.append(Problem(node.line, "`pinned` is `true` or `false`."))
+            self.problems.append(Problem(node.line, f"`{name}` is `true` or `false`."))
         return _BOOLEANS.get(_word(_text(node)), False)
 
     def _extra(self, top: Node, fields: dict[str, Node]) -> dict[str, Any] | None:

@@ -59,6 +59,8 @@ def _fields(note: Note) -> Iterator[str]:
     if note.scope:
         yield f"scope: {note.scope}"
     yield f"pinned: {str(note.pinned).lower()}"
+    if note.strict:
+        yield "strict: true"
     yield from (f"{key}: {scalar(name)}" for key, name in _actor(note.author, "author").items())
     if note.created_at:
         yield f"created: {note.created_at}"

@@ -31,6 +31,7 @@ class Finding(Struct, frozen=True):
     line: int | None
     freshness: Freshness
     reasons: tuple[str, ...]
+    suspicion: str | None
 
 
 class BufferJudge:

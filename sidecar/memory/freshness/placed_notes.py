@@ -26,6 +26,8 @@ class PlacedNote:
     """Where it is shown. An orphaned note is shown on what held its code."""
     freshness: Freshness
     reasons: tuple[str, ...]
+    suspicion: str | None
+    """Why it is suspect in this text, if it is."""
 
     @property
     def needs_attention(self) -> bool:
@@ -49,11 +51,13 @@ class PlacedNotes:
             findings = self._judge.judge(text)
             outline = self._parser.outline(self._path, text)
             placed = (
-                PlacedNote(each.memory, each.anchor, symbol, each.freshness, each.reasons)
+                PlacedNote(each.memory, each.anchor, symbol, each.freshness, each.reasons, each.suspicion)
                 for each in findings
                 if (symbol := self._shown_on(each, text, outline))
             )
-            worst_last = sorted(placed, key=lambda note: _BEST_TO_WORST.index(note.freshness))
+            worst_last = sorted(
+                placed, key=lambda note: (bool(note.suspicion), _BEST_TO_WORST.index(note.freshness))
+            )
             once = {(note.memory.id, note.symbol.line, note.symbol.key): note for note in worst_last}
             self._judged = text, sorted(once.values(), key=lambda note: self._ranks[note.memory.id])
         return self._judged[1]

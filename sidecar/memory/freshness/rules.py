@@ -31,6 +31,8 @@ _NAMES_SHOWN = 3
 class Judgement(NamedTuple):
     freshness: Freshness
     reasons: tuple[str, ...] = ()
+    suspicion: str | None = None
+    """Why the change probably made the note untrue."""
 
 
 FRESH = Judgement("fresh")
@@ -111,7 +113,7 @@ def _against(baseline: Baseline, version: Version, anchored: AnchoredCode) -> Ju
     elif body_changed and (reasons or not (has_evidence or anchored.holds_members)):
         reasons.append("body changed")
     if reasons:
-        return Judgement("stale", tuple(reasons))
+        return Judgement("stale", tuple(reasons), None if reasons == ["body changed"] else reasons[-1])
     change = "body changed" if body_changed and not anchored.holds_members else "something inside changed"
     return Judgement("drifted", (f"{change}, but not what the note rests on" if has_evidence else change,))
 

@@ -59,6 +59,9 @@ def memory(view: View, loaded: LoadedNote, kind: type[M], *, length: int | None 
         author=note.author,
         created_at=note.created_at,
         freshness=worst(anchor.freshness for anchor in anchors),
+        suspect=any(anchor.suspect for anchor in anchors),
+        suspect_reason=next(filter(None, (anchor.suspect_reason for anchor in anchors)), None),
+        strict=note.strict,
         anchors=anchors,
         contradicted_by=note_set.contradicting(loaded),
         superseded_by=[other.id for other in note_set.successors(loaded)] if status == "superseded" else [],
@@ -77,7 +80,8 @@ def moved(view: View, path: Path, note: Note, repository: str) -> Memory:
     )
     reasons = [f"its code is in the repository {repository}"]
     anchors = [
-        Anchor(each.target, None, None, None, "elsewhere", reasons, each.quote) for each in note.anchors
+        Anchor(each.target, None, None, None, "elsewhere", reasons, False, each.quote)
+        for each in note.anchors
     ]
     reply = memory(view, loaded, Memory, file=str(path))
     return replace(reply, anchors=anchors, freshness="elsewhere" if anchors else "fresh")
@@ -92,6 +96,8 @@ def _anchor(view: View, loaded: LoadedNote, index: int, judged: Judged) -> Ancho
         commit=stored.versions[-1].commit if stored.versions else None,
         freshness=judgement.freshness,
         reasons=list(judgement.reasons),
+        suspect=judgement.suspicion is not None,
+        suspect_reason=judgement.suspicion,
         quote=stored.quote,
     )
     if judgement.freshness not in CHANGED or not stored.versions or not view.blames:
@@ -126,6 +132,7 @@ def mention(view: View, loaded: LoadedNote, why: str | None = None) -> Mention:
         preview=shorten(note.body, PREVIEW),
         status=view.note_set.status(loaded),
         freshness=view.freshness(loaded),
+        suspect=view.suspicion(loaded) is not None,
         targets=[shown(each.place.symbol) for each in judged],
         why=why,
     )

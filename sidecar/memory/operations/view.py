@@ -124,6 +124,9 @@ class View:
             return FRESH if is_same else Judgement("drifted", ("the file changed",)), None
         return UNREADABLE, None
 
+    def suspicion(self, loaded: LoadedNote) -> str | None:
+        return next(filter(None, (judged.judgement.suspicion for judged in self.judged(loaded))), None)
+
     def freshness(self, loaded: LoadedNote) -> Freshness:
         return (
             worst(judged.judgement.freshness for judged in self.judged(loaded))

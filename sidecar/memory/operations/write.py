@@ -90,6 +90,7 @@ class Writer:
                 rationale=self._text(params.rationale, "rationale", MAX_BODY_BYTES),
                 status=status,
                 pinned=params.pinned,
+                strict=params.strict,
                 source=self._source(params.source),
             )
             wanted = [(link.edge_type, link.target) for link in params.links or ()]
@@ -104,7 +105,7 @@ class Writer:
         with self._alone():
             similar = [] if stored else similar_notes(view, note, allow_similar=params.allow_similar)
             memory = self._filed(note, params.scope).memory
-        return api.Stored(memory, [replies.mention(view, loaded) for loaded in similar], suggested)
+        return api.Stored(memory, [replies.mention(view, loaded) for loaded in similar], suggested, "")
 
     def prepare(self, params: api.PrepareParams) -> api.Prepared:
         note = self._new_note(params.type)
@@ -152,7 +153,7 @@ class Writer:
                 "Give any of: type, title, body, rationale, anchors, pinned, scope, move_to, status.",
             )
         changes: dict[str, Any] = {
-            name: getattr(params, name) for name in ("type", "pinned", "status") if name in given
+            name: getattr(params, name) for name in ("type", "pinned", "strict", "status") if name in given
         }
         if params.body is not None:
             changes["body"] = self._body(params.body)

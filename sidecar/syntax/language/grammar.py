@@ -9,6 +9,7 @@ import tree_sitter
 from tree_sitter import Query, QueryCursor
 
 from sidecar.syntax.language.settings import Kinds, Language, LineStarts, languages
+from sidecar.syntax.model import FINGERPRINT_VERSION
 
 # What the token walk does at a node. Plain numbers, because that loop is the hottest in the program.
 IGNORE, COMMENT, CLOSER, GROUP, UNWRAP, STRING, NUMBER, ATOM, PROSE, BLOCK = range(1, 11)
@@ -134,5 +135,5 @@ def cursor_for(query: Query) -> QueryCursor:
 
 
 @cache
-def load(name: str) -> Grammar:
-    return Grammar(languages()[name])
+def load(name: str, scheme: int = FINGERPRINT_VERSION) -> Grammar:
+    return Grammar(languages(scheme)[name])

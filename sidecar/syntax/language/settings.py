@@ -1,5 +1,6 @@
 """The languages under `grammars/`, as data. Nothing here loads a grammar."""
 
+import re
 import tomllib
 from functools import cache
 from pathlib import Path
@@ -7,6 +8,10 @@ from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
+
+from sidecar.syntax.model import FINGERPRINT_VERSION
+
+_SECTION = re.compile(r"^; \[(?:(Since|Before) scheme (\d+)|Every scheme)\]$", re.M)
 
 Kinds = tuple[str, ...]
 """Node kinds of the grammar; `*` matches any run of characters."""
@@ -130,6 +135,10 @@ class Language(Struct, frozen=True, forbid_unknown_fields=True):
     extensions: tuple[str, ...]
     filenames: tuple[str, ...] = ()
     function: str = "language"
+    since: int = 1
+    """The first fingerprint scheme that has this language."""
+    scheme: int = FINGERPRINT_VERSION
+    """The scheme that these settings are for. No file sets it."""
     comment_marks: tuple[str, ...] = ()
     """Regular expressions for what opens a line of a comment, and is no part of its text."""
     comment_ends: str = ""
@@ -159,26 +168,46 @@ class Language(Struct, frozen=True, forbid_unknown_fields=True):
 
     def query(self, name: str) -> str:
         paths = (_folder() / each / f"{name}.scm" for each in _lineage(self.name))
-        return "".join(path.read_text(encoding="utf-8") for path in paths if path.exists())
+        texts = (path.read_text(encoding="utf-8") for path in paths if path.exists())
+        return "".join(_for_scheme(text, self.scheme) for text in texts)
 
 
-def language_of(path: str) -> Language | None:
+def _for_scheme(query: str, scheme: int) -> str:
+    """A query without the sections that are for other schemes."""
+    common, *rest = _SECTION.split(query)
+    sections = zip(rest[::3], rest[1::3], rest[2::3], strict=True)
+    return common + "".join(
+        text for word, number, text in sections if not word or (scheme >= int(number)) == (word == "Since")
+    )
+
+
+def language_of(path: str, scheme: int = FINGERPRINT_VERSION) -> Language | None:
     name = path.rpartition("/")[2].lower()
-    known = _by_file_name()
+    known = _by_file_name(scheme)
     return known.get(name) or known.get(name[name.rfind(".") :])
 
 
 @cache
-def languages() -> dict[str, Language]:
+def languages(scheme: int = FINGERPRINT_VERSION) -> dict[str, Language]:
     """By name. A folder that starts with `_` is only there to be inherited."""
     found = {}
     for name in _tables():
         if not name.startswith("_"):
-            settings: dict[str, Any] = {"name": name, **_tables()["_default"]}
-            for each in reversed(_lineage(name)):
-                settings |= _tables()[each]
-            found[name] = msgspec.convert(settings, Language)
+            settings: dict[str, Any] = {"name": name, "scheme": scheme}
+            for each in ("_default", *reversed(_lineage(name))):
+                settings |= _table(each, scheme)
+            if settings.get("since", 1) <= scheme:
+                found[name] = msgspec.convert(settings, Language)
     return found
+
+
+def _table(name: str, scheme: int) -> dict[str, Any]:
+    """`[before.2]` has the values that schemes before 2 used, where today's differ."""
+    table = dict(_tables()[name])
+    for number, earlier in sorted(table.pop("before", {}).items(), key=lambda each: -int(each[0])):
+        for key, value in earlier.items() if scheme < int(number) else ():
+            table[key] = table.get(key, {}) | value if isinstance(value, dict) else value
+    return table
 
 
 def _lineage(name: str) -> list[str]:
@@ -194,10 +223,10 @@ def _tables() -> dict[str, dict[str, Any]]:
 
 
 @cache
-def _by_file_name() -> dict[str, Language]:
+def _by_file_name(scheme: int) -> dict[str, Language]:
     return {
         name.lower(): language
-        for language in languages().values()
+        for language in languages(scheme).values()
         for name in (*language.extensions, *language.filenames)
     }
 
