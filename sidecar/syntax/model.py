@@ -72,6 +72,8 @@ class Outline(Struct, frozen=True):
     """Why a file that has a grammar was not parsed. It then has its own node alone."""
     unread: frozenset[str] = frozenset()
     """The words in code that does not parse."""
+    unreadable: tuple[tuple[int, int], ...] = ()
+    """Line ranges that leave nothing open, but that the grammar cannot read: compared token by token."""
 
     def may_hide(self, name: str) -> bool:
         """Whether a symbol of this name, though not listed, may be in the file: unknown, not removed."""
