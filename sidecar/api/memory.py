@@ -71,6 +71,8 @@ class Memory(Struct, kw_only=True, omit_defaults=True):
     anchors: list[Anchor]
     contradicted_by: list[str]
     suspect_reason: str | None = None
+    excerpt: str | None = None
+    """The changed lines that make it suspect. In `get_memory_by_path`; `get_memory` has them in `diffs`."""
     strict: bool = False
     """It is suspect whenever it is stale."""
     file: str | None = None
@@ -110,6 +112,8 @@ class Mention(Struct, omit_defaults=True):
     suspect: bool
     targets: list[str]
     why: str | None = None
+    excerpt: str | None = None
+    """The changed lines that make it suspect, in a briefing that has room for them."""
 
 
 class Edge(Struct):
@@ -173,6 +177,7 @@ class SearchParams(PagedParams, kw_only=True):
     type: Annotated[MemoryType | None, doc("Only this kind.")] = None
     status: StatusFilter = "active"
     freshness: Annotated[Freshness | None, doc("Only notes in this state.")] = None
+    suspect: Annotated[bool | None, doc("Only notes that a change probably made untrue, or not.")] = None
     scope: Annotated[Scope | None, doc("Only this scope.")] = None
     full: Annotated[bool, doc("Whole texts, not previews.")] = False
     limit: Annotated[int, Meta(ge=1, le=MAX_LIMIT, description="Page size.")] = 20
@@ -203,6 +208,8 @@ class AnchorDiff(Struct):
     """The code as the note last saw it. Null if this clone does not have that version."""
     now: str | None
     diff: str | None
+    excerpt: str | None = None
+    """The few lines of the diff that bear on the note."""
 
 
 class TrajectoryStep(Struct, omit_defaults=True):
@@ -228,7 +235,7 @@ GET_MEMORY = Operation(
     "get_memory",
     NoteParams,
     MemoryDetails,
-    "One note in full, with links, history and was/now diffs. Use it to judge whether a stale note holds.",
+    "One note in full, with links, history and was/now diffs. Use it to judge whether a suspect note holds.",
     "memory",
 )
 
@@ -252,6 +259,7 @@ class CoverageParams(Params, kw_only=True):
 class Coverage(Struct):
     total: int
     by_freshness: dict[Freshness, int]
+    suspect: int
     uncovered: list[HotSymbol]
     """The most-changed symbols that have no note."""
     complete: bool
@@ -280,7 +288,11 @@ class Recent(Struct):
 class Stats(Struct):
     active: int
     drafts: int
+    suspect: int
+    changed: int
+    """Stale or drifted, but not suspect."""
     stale: int
+    """Suspect or not."""
     orphaned: int
     unreadable: int
     """Note files that do not parse. `sidecar status` names them."""
@@ -290,6 +302,7 @@ class Briefing(Struct):
     pinned: list[Mention]
     open_tasks: list[Mention]
     needs_attention: list[Mention]
+    """Suspect notes, then orphaned ones, then those that conflict with another."""
     recent: Recent | None
     stats: Stats
     short: bool

@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Struct
 
 from sidecar.api.memory import AnchorDiff, Memory
-from sidecar.api.memory_choices import Freshness
+from sidecar.api.memory_choices import FailOn
 from sidecar.api.operation import Operation, Params, doc
 
 
@@ -92,7 +92,7 @@ LIST_NOTED_SYMBOLS = Operation(
 
 class CheckParams(Params, kw_only=True):
     base: Annotated[str | None, doc("Only notes that the change since this revision affects.")] = None
-    fail_on: Annotated[tuple[Freshness, ...], doc("The states to report.")] = ("stale",)
+    fail_on: Annotated[tuple[FailOn, ...], doc("The states to report.")] = ("stale",)
     all: Annotated[bool, doc("Local notes too.")] = False
 
 
@@ -110,9 +110,16 @@ class Failure(Struct):
 class CheckReport(Struct):
     checked: int
     failures: list[Failure]
+    """The suspect ones first."""
     problems: list[FileProblem]
     orphaned: int
     """Among the notes that pass."""
+    unknown: int
+    """The notes that pass only for want of a judgement."""
+    suspect: int
+    """Among all that were checked, like `changed`."""
+    changed: int
+    """Stale or drifted, but not suspect."""
 
 
 CHECK_MEMORIES = Operation(

@@ -15,7 +15,13 @@ Status = Literal["draft", "active", "rejected", "superseded", "archived", "compl
 Scope = Literal["local", "shared", "global"]
 Freshness = Literal["fresh", "unknown", "elsewhere", "drifted", "stale", "orphaned"]
 """From best to worst."""
+FailOn = Literal[Freshness, "suspect"]
 EdgeType = Literal["related", "derived_from", "supersedes", "contradicts", "evolves"]
 
 OPEN_ENDED: tuple[MemoryType, ...] = ("task", "question")
 """These raise no diagnostics, and agents may close them."""
+
+
+def is_quietly_changed(freshness: str, suspect: bool) -> bool:
+    """Its code changed, but it is probably still true. It gets a hint, one line or a count."""
+    return freshness in ("stale", "drifted") and not suspect

@@ -43,7 +43,7 @@ class OneEdge(Struct):
 Title = Annotated[str | None, doc("Up to 60 characters."), Meta(extra_json_schema={"maxLength": MAX_TITLE})]
 Anchors = Annotated[
     list[str | QuotedAnchor] | None,
-    doc("The symbols, files or folders that it is about, or {target, quote}."),
+    doc("What it is about: best `path:line` of the statement; or a symbol, file, folder or {target, quote}."),
 ]
 
 
@@ -138,7 +138,7 @@ CONFIRM_MEMORY = Operation(
     "confirm_memory",
     ConfirmParams,
     OneMemory,
-    "Say that a note still holds for the present code. Use it after checking a stale one.",
+    "Say that a note still holds for the present code. Use it after checking a suspect one.",
     "memory",
     "write",
 )

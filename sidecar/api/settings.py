@@ -49,8 +49,8 @@ DiagnosticLevel = Literal["error", "warning", "information", "hint", "off"]
 
 
 class DiagnosticsSettings(Section, frozen=True):
-    stale: Annotated[DiagnosticLevel, doc("How editors show a stale note.")] = "warning"
-    drifted: Annotated[DiagnosticLevel, doc("How editors show a note whose code changed around it.")] = "hint"
+    stale: Annotated[DiagnosticLevel, doc("How editors show a suspect note.")] = "warning"
+    drifted: Annotated[DiagnosticLevel, doc("How editors show a changed note that is not suspect.")] = "hint"
     orphaned: Annotated[DiagnosticLevel, doc("How editors show a note whose code is gone.")] = "information"
     live_work: Annotated[DiagnosticLevel, doc("How editors show an agent's live work.")] = "information"
 

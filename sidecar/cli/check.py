@@ -13,13 +13,13 @@ from sidecar import __version__
 from sidecar.api.errors import SidecarError, not_found
 from sidecar.api.memory_choices import Freshness
 from sidecar.cli.call import print_json, shell_client
-from sidecar.cli.notes.output import change, place, print_note
+from sidecar.cli.notes.output import change, patch_option, place, print_note, tally
 from sidecar.cli.output import Json, dim, json_option, plain, print_error, printed_json, say, styled
 from sidecar.daemon.client import Client
 from sidecar.syntax.ids import path_of
 from sidecar.text.wording import counted
 
-_STATES = get_args(Freshness)[1:]
+_STATES = ("suspect", *get_args(Freshness)[1:])
 _COULD_NOT_RUN = 2
 
 
@@ -35,7 +35,7 @@ def _states(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> li
     states = [word.lower() for each in given for word in each.replace(",", " ").split()]
     if unknown := [state for state in states if state not in _STATES]:
         raise click.BadParameter(f"{unknown[0]!r} is not one of {', '.join(_STATES)}.")
-    return states or ["stale"]
+    return list(dict.fromkeys(states))
 
 
 @click.command()
@@ -51,14 +51,18 @@ def _states(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> li
 @click.option(
     "--format", "form", type=click.Choice(("text", "github", "sarif"), case_sensitive=False), default="text"
 )
+@patch_option
 @json_option
-def check(base: str | None, fail_on: list[str], with_local: bool, form: str) -> None:
+def check(base: str | None, fail_on: list[str], with_local: bool, form: str, patch: bool) -> None:
     """Fail if a shared note is stale. For CI and commit hooks.
 
-    Exits 1 if one is, 2 if it could not run or could not read a note, and else 0.
+    `--fail-on suspect,orphaned` is quieter: it passes changes that probably leave a note true.
+
+    Exits 1 if a note fails, 2 if it could not run or could not read a note, and else 0.
     """
     from sidecar.daemon.standalone import call_standalone
 
+    is_default, fail_on = not fail_on, fail_on or ["stale"]
     try:
         client = shell_client()
         root = _root(client)
@@ -69,16 +73,30 @@ def check(base: str | None, fail_on: list[str], with_local: bool, form: str) -> 
         sys.exit(_COULD_NOT_RUN)
     findings = list(_findings(report, fail_on, root))
     if form == "sarif":
-        print_json(_sarif(findings))
+        print_json(_sarif(findings, report))
     elif not printed_json(report):
-        _print_annotations(findings) if form == "github" else _print_text(report, root)
-        count = len(report["failures"])
-        say(f"{counted(report['checked'], 'note')} checked, {count or 'none'} {' or '.join(fail_on)}.")
-        if report["orphaned"]:
-            say(dim(f"{counted(report['orphaned'], 'note')} orphaned. To fail on that: --fail-on orphaned"))
-        if count:
-            say(dim("Run `sidecar confirm ID` if a note still holds, or edit or close it. Commit its file."))
+        _print_annotations(findings) if form == "github" else _print_text(report, root, patch)
+        _print_summary(report, fail_on, is_default)
     sys.exit(1 if report["failures"] else _COULD_NOT_RUN if report["problems"] else 0)
+
+
+def _print_summary(report: Json, fail_on: list[str], is_default: bool) -> None:
+    failed = [failure["memory"] for failure in report["failures"]]
+    say(f"{counted(report['checked'], 'note')} checked, {len(failed) or 'none'} {' or '.join(fail_on)}.")
+    if report["orphaned"]:
+        say(dim(f"{counted(report['orphaned'], 'note')} orphaned. To fail on that: --fail-on orphaned"))
+    if passing := report["suspect"] - sum(note["suspect"] for note in failed):
+        say(dim(f"{counted(passing, 'suspect note')} passed. To fail on that: --fail-on suspect"))
+    if report["unknown"]:
+        count = counted(report["unknown"], "note")
+        say(f"{count} could not be judged (unknown).", dim("To see why, and fail on that: --fail-on unknown"))
+    if report["suspect"] or report["changed"]:
+        orphaned = report["orphaned"] + sum(note["freshness"] == "orphaned" for note in failed)
+        say(dim(f"In all: {tally(report['suspect'], orphaned, report['changed'])}."))
+    if failed:
+        say(dim("Run `sidecar confirm ID` if a note still holds, or edit or close it. Commit its file."))
+    if failed and is_default:
+        say(dim("To fail only on notes that are probably no longer true: --fail-on suspect,orphaned"))
 
 
 def _root(client: Client) -> str:
@@ -93,10 +111,15 @@ def _root(client: Client) -> str:
 
 def _findings(report: Json, fail_on: list[str], root: str) -> Iterator[Finding]:
     for note in (failure["memory"] for failure in report["failures"]):
-        for anchor in (anchor for anchor in note["anchors"] if anchor["freshness"] in fail_on):
+        for anchor in note["anchors"]:
+            if not (anchor["freshness"] in fail_on or (anchor["suspect"] and "suspect" in fail_on)):
+                continue
+            state = f"{anchor['freshness']}: {change(anchor)}"
+            if anchor["suspect"]:
+                state = f"suspect: {anchor['suspect_reason']}. It is {state}"
             path = path_of(place(anchor)) if anchor["line"] else _relative(note["file"], root)
             message = (
-                f'The note "{note["title"]}" on {place(anchor)} is {anchor["freshness"]}: {change(anchor)}.\n'
+                f'The note "{note["title"]}" on {place(anchor)} is {state}.\n'
                 f"{note['body'][:1000]}\nIf it still holds: sidecar confirm {note['id']}"
             )
             key = f"{note['id']} {anchor['target']}"
@@ -127,9 +150,9 @@ def _no_workflow_commands() -> Iterator[None]:
 
 
 @_no_workflow_commands()
-def _print_text(report: Json, root: str) -> None:
+def _print_text(report: Json, root: str, patch: bool) -> None:
     for failure in report["failures"]:
-        print_note(failure["memory"], failure["diffs"])
+        print_note(failure["memory"], failure["diffs"], patch=patch)
         say()
     for problem in report["problems"]:
         say(
@@ -147,7 +170,7 @@ def _escaped(text: str) -> str:
     return plain(text).replace("%", "%25").replace("\n", "%0A")
 
 
-def _sarif(findings: list[Finding]) -> Json:
+def _sarif(findings: list[Finding], report: Json) -> Json:
     rules = [
         {
             "id": rule,
@@ -176,5 +199,6 @@ def _sarif(findings: list[Finding]) -> Json:
     run = {
         "tool": {"driver": {"name": "sidecar", "version": __version__, "rules": rules}},
         "results": results,
+        "properties": {name: report[name] for name in ("checked", "suspect", "changed", "unknown")},
     }
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}

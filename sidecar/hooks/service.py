@@ -1,5 +1,6 @@
 """The daemon's answer to each hook event."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -84,8 +85,10 @@ class Hooks(Service):
         notes = [
             each for each in self._notes.on_symbols(call, symbols) if known is None or each.match != "inside"
         ]
-        conversation.forget(*(_stale_key(note) for note in notes if not wording.is_stale(note)))
-        conversation.tell(*(_stale_key(note) for note in notes if wording.is_stale(note)))
+        notes.sort(key=lambda note: not note.suspect)
+        # What was so before the edit is no news after it.
+        conversation.forget(*(key for note in notes for key, holds in _facts(note).items() if not holds))
+        conversation.tell(*_true_facts(notes))
         shown, paragraphs = wording.notes([note for note in notes if note.id not in conversation.told])
         conversation.tell(*(note.id for note in shown))
         return [*_collision(conversation, self._fleet.before_edit(call, symbols)), *paragraphs]
@@ -95,15 +98,16 @@ class Hooks(Service):
         if not nodes:
             return []
         symbols = [symbol for node in nodes for symbol in (node.symbol, node.previous) if symbol]
-        stale = [
+        news = [
             note
-            for note in self._notes.made_stale(call, symbols)
-            if note.type not in OPEN_ENDED and _stale_key(note) not in conversation.told
+            for note in self._notes.unsettled(call, symbols)
+            if note.type not in OPEN_ENDED
+            and any(key not in conversation.told for key in _true_facts([note]))
         ]
-        conversation.tell(*map(_stale_key, stale))
+        conversation.tell(*_true_facts(news))
         recording = self._fleet.after_edit(call, nodes)
-        paragraphs = [*_collision(conversation, recording), *wording.made_stale(stale)]
-        return [wording.recorded(recording), *paragraphs] if paragraphs else []
+        paragraphs = [*_collision(conversation, recording), *wording.put_in_doubt(news)]
+        return [*([wording.recorded(recording), *paragraphs] if paragraphs else []), *wording.changed(news)]
 
 
 def _collision(conversation: Conversation, found: Assessment) -> list[str]:
@@ -117,5 +121,11 @@ def _collision(conversation: Conversation, found: Assessment) -> list[str]:
     return [wording.collision(found)]
 
 
-def _stale_key(note: Memory) -> str:
-    return f"stale {note.id}"
+def _facts(note: Memory) -> dict[str, bool]:
+    """That a note's code changed, and that the note is in doubt, are each told once while they hold."""
+    is_in_doubt = wording.is_in_doubt(note)
+    return {f"changed {note.id}": is_in_doubt or note.freshness == "stale", f"stale {note.id}": is_in_doubt}
+
+
+def _true_facts(notes: Iterable[Memory]) -> list[str]:
+    return [key for note in notes for key, holds in _facts(note).items() if holds]

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from sidecar.api.fleet import Assessment, Recording
 from sidecar.api.history import Arrivals, Episode
 from sidecar.api.memory import Briefing, Memory, Mention
-from sidecar.text.wording import age, and_more, counted, shorten
+from sidecar.text.wording import age, and_more, counted, listed, shorten
 
 MAX_CHARACTERS = 9_500  # Claude Code passes on 10,000
 _NOTES_CHARACTERS = 6_500
 _EPISODES = 10
 _NAMES = 4
-_STALE_NOTES = 10
+_NOTES_IN_DOUBT = 10
+_EXCERPTS = 4
+_EXCERPT_LINE = 120
 
 
 def joined(paragraphs: Sequence[str]) -> str | None:
@@ -57,17 +59,18 @@ def briefing(found: Briefing, *, pins_only: bool) -> list[str]:
     ]
     if found.stats.active and not pins_only:
         count = counted(found.stats.active, "note")
-        paragraphs.append(
-            f"{count} in all. get_relevant_memory finds those for a task, get_memory reads one."
-        )
+        if found.stats.changed:
+            count += f" in all, {found.stats.changed:,} on changed code but not suspect"
+        else:
+            count += " in all"
+        paragraphs.append(f"{count}. get_relevant_memory finds those for a task, get_memory reads one.")
     return paragraphs
 
 
 def _mention(note: Mention) -> str:
     text = note.preview if _starts_with_title(note.title, note.preview) else f"{note.title}: {note.preview}"
-    return f"{_heading(note, note.targets)} {shorten(text, 270)}" + (
-        f" ({shorten(note.why, 200)})" if note.why else ""
-    )
+    why = f" ({shorten(note.why, 200)})" if note.why else ""
+    return f"{_heading(note, note.targets)} {shorten(text, 270)}{why}{_excerpt(note)}"
 
 
 def notes(found: Sequence[Memory]) -> tuple[Sequence[Memory], list[str]]:
@@ -91,27 +94,34 @@ def _note(note: Memory) -> str:
     lines = [f"{_heading(note, _targets(note))} {shorten(text, 800)}"]
     if note.rationale:
         lines.append(f"Why: {shorten(note.rationale, 400)}")
-    if is_stale(note):
-        lines.append(f"It may no longer hold: {_reasons(note)}.")
+    if is_in_doubt(note):
+        lines.append(f"It may no longer hold: {_reasons(note)}.{_excerpt(note)}")
     if note.contradicted_by:
         lines.append(f"Contradicted by {shorten(', '.join(note.contradicted_by), 100)}.")
     return "\n  ".join(lines)
 
 
-def made_stale(found: Sequence[Memory]) -> list[str]:
+def put_in_doubt(news: Sequence[Memory]) -> list[str]:
+    found = sorted(filter(is_in_doubt, news), key=lambda note: not note.suspect)
     if not found:
         return []
     lines = [
-        f"{_heading(note, _targets(note))} {shorten(note.title, 70)}: {_reasons(note)}." for note in found
+        f"{_heading(note, _targets(note))} {shorten(note.title, 70)}: {_reasons(note)}."
+        + (_excerpt(note) if number < _EXCERPTS else "")
+        for number, note in enumerate(found[:_NOTES_IN_DOUBT])
     ]
-    rest = [f"And {len(found) - _STALE_NOTES:,} more."] if len(found) > _STALE_NOTES else []
+    rest = [f"And {len(found) - len(lines):,} more."] if len(found) > len(lines) else []
     advice = (
         "If one still holds, confirm_memory records why. If not, the edit may be a mistake; "
         "or propose_candidate with `supersedes` proposes a note to replace it."
     )
-    return [
-        "\n".join(["After this edit these notes may no longer hold:", *lines[:_STALE_NOTES], *rest, advice])
-    ]
+    return ["\n".join(["After this edit these notes may no longer hold:", *lines, *rest, advice])]
+
+
+def changed(news: Sequence[Memory]) -> list[str]:
+    ids = [note.id for note in news if not is_in_doubt(note)]
+    line = f"Code changed under {counted(len(ids), 'note')}, probably still true: {listed(ids)}."
+    return [line] if ids else []
 
 
 def collision(found: Assessment) -> str:
@@ -128,13 +138,20 @@ def recorded(found: Recording) -> str:
     return f"The edit is recorded for {found.agent_id}, as conflict class {found.conflict_class}."
 
 
-def is_stale(note: Memory) -> bool:
-    return note.freshness in ("stale", "orphaned")
+def is_in_doubt(note: Memory) -> bool:
+    return note.suspect or note.freshness == "orphaned"
+
+
+def _excerpt(note: Memory | Mention) -> str:
+    """Behind a margin, so that code cannot pass for a line of Sidecar's own."""
+    lines = [line for line in (note.excerpt or "").split("\n") if line.startswith(("+", "-", "…"))]
+    return "".join(f"\n  | {line[:1]} {shorten(line[1:], _EXCERPT_LINE)}" for line in lines)
 
 
 def _heading(note: Memory | Mention, targets: Sequence[str]) -> str:
     where = f" on {shorten(', '.join(targets[:_NAMES]), 200)}" if targets else ""
-    state = "".join(f", {word}" for word in (note.status, note.freshness) if word not in ("active", "fresh"))
+    words = (note.status, note.freshness, *(["suspect"] if note.suspect else []))
+    state = "".join(f", {word}" for word in words if word not in ("active", "fresh"))
     return f"- [{note.type} {note.id}{where}{state}]"
 
 
@@ -143,6 +160,8 @@ def _targets(note: Memory) -> list[str]:
 
 
 def _reasons(note: Memory) -> str:
+    if note.suspect_reason:
+        return shorten(note.suspect_reason, 300)
     worst = (anchor for anchor in note.anchors if anchor.freshness == note.freshness)
     return shorten("; ".join(dict.fromkeys(reason for anchor in worst for reason in anchor.reasons)), 300)
 

@@ -63,7 +63,10 @@ def _on_note(document: Document, note: PlacedNote) -> Iterator[types.Command]:
 def _on_code(selection: Selection) -> Iterator[types.Command]:
     document, symbol = selection.document, selection.symbol
     name = one_line(symbol.name, 60)
-    whom = name if selection.anchors() == [symbol_id(document.path, symbol.key)] else "the selection"
+    if selection.is_cursor:
+        whom = name if symbol.kind in ("function", "method") or not selection.line() else "this line"
+    else:
+        whom = name if selection.anchors() == [symbol_id(document.path, symbol.key)] else "the selection"
     yield command(f"Add a note to {whom}", "addNote", document, range=selection.range)
     yield command(
         f"Show the history of {name}", "showHistory", document, symbol=symbol_id(document.path, symbol.key)

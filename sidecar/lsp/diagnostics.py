@@ -18,8 +18,9 @@ from sidecar.syntax.ids import symbol_id
 
 log = logging.getLogger(__name__)
 
+_SUSPECT_LEAD = "Note may be stale"
 _LEADS = {
-    "stale": "Note may be stale",
+    "stale": "Code changed under note",
     "drifted": "Code changed near note",
     "orphaned": "Note lost its code",
 }
@@ -50,9 +51,9 @@ def _find(editor: Editor, project: Project | None, document: Document) -> Iterat
         yield from note_files.problems(document)
     elif project:
         troubled = [note for note in project.notes.in_document(document) if note.needs_attention]
-        severities = {state: _severity(project, state) for state in {note.freshness for note in troubled}}
+        severities = {setting: _severity(project, setting) for setting in set(map(_setting, troubled))}
         for note in troubled:
-            if severity := severities[note.freshness]:
+            if severity := severities[_setting(note)]:
                 yield _of_note(editor, document, note, severity)
         for work in project.live_work:
             symbol = work.path == document.path and document.outline.symbols.get(work.key)
@@ -68,11 +69,19 @@ def _find(editor: Editor, project: Project | None, document: Document) -> Iterat
                 )
 
 
+def _setting(note: PlacedNote) -> str:
+    """The setting `stale` is for suspect notes, and `drifted` for all others whose code changed."""
+    if note.freshness == "orphaned":
+        return "orphaned"
+    return "stale" if note.is_suspect else "drifted"
+
+
 def _of_note(
     editor: Editor, document: Document, note: PlacedNote, severity: types.DiagnosticSeverity
 ) -> types.Diagnostic:
-    why = f" ({one_line('; '.join(note.reasons), 160)})" if note.reasons else ""
-    message = f"{_LEADS[note.freshness]}: “{one_line(note.memory.title)}”{why}"
+    why = one_line(note.suspicion or "; ".join(note.reasons))
+    lead = _SUSPECT_LEAD if note.is_suspect else _LEADS[note.freshness]
+    message = f"{lead}: “{one_line(note.memory.title)}”" + (f" ({why})" if why else "")
     found = types.Diagnostic(
         document.name_range(note.symbol), message, severity, f"{note.freshness}-memory", source=SOURCE
     )

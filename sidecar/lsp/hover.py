@@ -18,9 +18,10 @@ _BODY = 700, 14
 _RATIONALE = 400, 8
 _COMMIT_REASON = 280
 _TRAILER = re.compile(r"(?im)^([\w-]+-(by|id|to|on)|fixes|closes|refs?):.*$|^\(cherry picked from .*$")
+_SUSPECT = "May be stale"
 _STATES = {
-    "stale": "May be stale",
-    "drifted": "Drifted",
+    "stale": "Code changed, probably still true",
+    "drifted": "Code changed nearby",
     "orphaned": "Orphaned",
     "elsewhere": "Elsewhere",
     "unknown": "Freshness unknown",
@@ -93,14 +94,20 @@ def _state(markup: Plain, note: PlacedNote) -> str:
             f"{anchor.changed_by.name}, " if anchor.changed_by and anchor.changed_by.kind != "unknown" else ""
         )
         why += f" ({who}{age(anchor.changed_at)})"
+    if note.suspicion:
+        reason = f"{markup.strong(_SUSPECT + ':')} {markup.literal(note.suspicion)}"
+        return f"{reason}\n\n{markup.faint(markup.literal(why))}" if why else reason
     state = _STATES[note.freshness]
+    if note.freshness in ("stale", "drifted"):
+        return markup.faint(markup.literal(f"{state}: {why}"))
     return f"{markup.strong(state + ':')} {markup.literal(why)}" if why else markup.strong(state)
 
 
 def _others(markup: Plain, notes: list[PlacedNote]) -> str:
     lines = [f"{counted(len(notes), 'more note')}:"]
     for note in notes[:_NAMED_NOTES]:
-        state = "proposed" if note.memory.status == "draft" else note.freshness
+        standing = "suspect" if note.suspicion else note.freshness
+        state = "proposed" if note.memory.status == "draft" else standing
         lines.append(f"- {markup.literal(note.memory.title)}" + ("" if state == "fresh" else f" ({state})"))
     return "\n".join(lines + ["- …"] * (len(notes) > _NAMED_NOTES))
 

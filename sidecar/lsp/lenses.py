@@ -11,6 +11,7 @@ from sidecar.syntax.ids import symbol_id
 from sidecar.text.wording import counted
 
 _FIRST_LOAD_SECONDS = 10
+_STATES = ("suspect", "orphaned", "proposed")
 
 
 async def lenses(session: Session, params: types.CodeLensParams) -> list[types.CodeLens]:
@@ -38,11 +39,11 @@ def _commands(document: Document, notes: list[PlacedNote]) -> list[types.Command
             *filter(None, states),
         ]  # $(x) is an icon
     else:
-        parts = [counted(len(notes), "note"), *(f"{states.count(s)} {s}" for s in sorted(set(states) - {""}))]
+        parts = [counted(len(notes), "note"), *(f"{states.count(s)} {s}" for s in _STATES if s in states)]
     symbol, ids = symbol_id(document.path, notes[0].symbol.key), [note.memory.id for note in notes]
     found = [command(" · ".join(parts), "showNotes", document, symbol=symbol, ids=ids)]
     answers = {
-        "stale": {"Still true": "confirmNote", "What changed": "showChange"},
+        "suspect": {"Still true": "confirmNote", "What changed": "showChange"},
         "proposed": {"Approve": "approveNote", "Reject": "rejectNote"},
     }
     for state, offers in answers.items():
@@ -54,4 +55,6 @@ def _commands(document: Document, notes: list[PlacedNote]) -> list[types.Command
 def _state(note: PlacedNote) -> str:
     if note.memory.status == "draft":
         return "proposed"
-    return note.freshness if note.needs_attention and note.freshness != "drifted" else ""
+    if note.is_suspect:
+        return "suspect"
+    return "orphaned" if note.needs_attention and note.freshness == "orphaned" else ""

@@ -6,7 +6,7 @@ from pathlib import Path
 from sidecar.api.errors import SidecarError
 from sidecar.api.fleet import EscalationState
 from sidecar.api.history import Timeline
-from sidecar.api.memory import MemoryDetails
+from sidecar.api.memory import AnchorDiff, MemoryDetails
 from sidecar.lsp.markup import Markdown, fenced, visible
 from sidecar.lsp.project import Project
 from sidecar.text.wording import age
@@ -33,14 +33,25 @@ def what_changed(details: MemoryDetails) -> list[str]:
     blocks = [f"# What changed under “{literal(memory.title)}”", _markdown.prose(memory.body)]
     blocks.append(_markdown.prose(f"Why: {memory.rationale}") if memory.rationale else "")
     changed = [anchor for anchor in memory.anchors if anchor.freshness != "fresh"]
-    diffs = {diff.target: diff.diff for diff in details.diffs}
-    for anchor in changed:
-        blocks.append(f"## {_markdown.code(anchor.current or anchor.target)} is {anchor.freshness}")
-        blocks.append("\n".join(f"- {literal(reason)}" for reason in anchor.reasons))
+    diffs = {diff.target: diff for diff in details.diffs}
+    for anchor in sorted(changed, key=lambda anchor: not anchor.suspect):
+        state = f"{anchor.freshness} and suspect" if anchor.suspect else anchor.freshness
+        blocks.append(f"## {_markdown.code(anchor.current or anchor.target)} is {state}")
+        reasons = filter(None, dict.fromkeys((anchor.suspect_reason, *anchor.reasons)))
+        blocks.append("\n".join(f"- {literal(reason)}" for reason in reasons))
         if anchor.changed_by and anchor.changed_at:
             blocks.append(f"Last changed {age(anchor.changed_at)} by {literal(anchor.changed_by.name)}.")
-        blocks.append(_diff(diffs.get(anchor.target)) or "This clone does not have the earlier text.")
+        blocks += _changes(diffs.get(anchor.target))
     return blocks if changed else [*blocks, "Nothing: the note is fresh."]
+
+
+def _changes(found: AnchorDiff | None) -> list[str]:
+    if not (found and found.diff):
+        is_same = found and found.was is not None
+        return ["Its own text is the same." if is_same else "This clone does not have the earlier text."]
+    if found.excerpt and "\n… " in found.excerpt:
+        return [_diff(found.excerpt), "The whole diff:", _diff(found.diff)]
+    return [_diff(found.diff)]
 
 
 def history(timeline: Timeline) -> list[str]:

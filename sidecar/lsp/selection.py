@@ -1,10 +1,15 @@
 """What a cursor or a selection means as the subject of a note."""
 
+import re
+
 from lsprotocol import types
 
-from sidecar.lsp.document import Document
+from sidecar.lsp.document import Document, reader
 from sidecar.syntax.ids import symbol_id
+from sidecar.syntax.language.settings import language_of
 from sidecar.syntax.model import Symbol
+
+_COMMENT = re.compile(r"\s*(#|//|/\*|\*|--|;)")
 
 
 class Selection:
@@ -18,7 +23,7 @@ class Selection:
         is_cursor = (first == last and end - start <= 1) or (
             (last, end) == (first + 1, 0) and start > 0 and start >= len(buffer.line(first))
         )
-        self._is_cursor = is_cursor or (first == last and named is document.defined_at(last, end) is not None)
+        self.is_cursor = is_cursor or (first == last and named is document.defined_at(last, end) is not None)
         while last > first and not buffer.line(last)[:end].strip():
             last, end = last - 1, len(buffer.line(last - 1))
         while first < last and not buffer.line(first)[start:].strip():
@@ -35,11 +40,37 @@ class Selection:
             bool(symbol.key) and symbol.key == self.symbol.key
         )
 
+    def line(self) -> int | None:
+        """The line of the statement that a cursor points at, or None if it means the whole symbol.
+
+        def fetch(url):             the function, as on its decorators and its documentation
+            # Twice is enough.      the statement below, which the comment is about
+            retry(url, times=2)     this statement
+                                    the function, as on any line with no statement
+        """
+        document, symbol = self.document, self.symbol
+        if symbol.key and self._first <= symbol.line:
+            return None
+        found = reader().statements(document.path, document.buffer.text, self._first, symbol.end_line)
+        for line in range(self._first, symbol.end_line + 1):
+            looks_like_comment = _COMMENT.match(document.buffer.line(line))
+            # With no grammar a comment counts as a statement. With one, `#include` and `*p = 0` are code.
+            is_code = any(each.line <= line <= each.end_line for each in found) and (
+                language_of(document.path) or not looks_like_comment
+            )
+            if is_code and document.buffer.line(line).strip():
+                return line if document.outline.at_line(line).key == symbol.key else None
+            if not looks_like_comment:
+                break
+        return None
+
     def anchors(self) -> list[str | dict[str, str]]:
-        """The symbol at the cursor, the symbols that are selected whole, or else the lines as a quote."""
+        """The cursor's line or symbol, the symbols that are selected whole, or else the lines as a quote."""
         path, lines = self.document.path, range(self._first, self._last + 1)
         quote = "\n".join(map(self.document.buffer.line, lines))
-        if self._is_cursor or not quote.strip():
+        if self.is_cursor and (line := self.line()):
+            return [f"{self.document.file}:{line}"]
+        if self.is_cursor or not quote.strip():
             return [symbol_id(path, self.symbol.key)]
         symbols = self.document.outline.symbols.values()
         whole = {

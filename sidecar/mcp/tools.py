@@ -16,9 +16,9 @@ _WORKFLOWS = {
     "history": "Catch up with get_changes_since, and keep its `until` for next time. "
     "get_timeline tells how a symbol came to be as it is.",
     "memory": "Start with get_briefing, unless a hook has given it. Before changing code, read "
-    "get_relevant_memory. A stale note may still be true: check it, then confirm_memory or propose a "
-    "successor. When you settle something that the code cannot show, propose_candidate with anchors, and put "
-    "the names that it rests on in backticks.",
+    "get_relevant_memory. A `suspect` note is probably no longer true: check it, then confirm_memory or "
+    "propose a successor. When you settle something that the code cannot show, propose_candidate, anchored "
+    "on `path:line` of the statement that it is about, with the names that it rests on in backticks.",
     "fleet": "Beside other agents: fleet_declare_intent before editing, fleet_record_episode after (hooks do "
     "this for you), fleet_finish at the end. Class A: proceed. B: re-read, then proceed. C: stop editing "
     "those symbols, and follow `your_directive` from fleet_get_escalation.",

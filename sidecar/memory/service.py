@@ -14,6 +14,7 @@ from sidecar.api.times import DAY
 from sidecar.history.service import History
 from sidecar.memory.anchors.code_versions import CodeVersions
 from sidecar.memory.operations import briefing, check, lookup, read, replies
+from sidecar.memory.operations.after_edit import unsettled
 from sidecar.memory.operations.view import View
 from sidecar.memory.operations.write import Writer
 from sidecar.memory.search import ranking
@@ -25,7 +26,6 @@ from sidecar.memory.worktree_notes import WorktreeNotes
 from sidecar.repo.call import Call, Handler, Service
 from sidecar.repo.monitor import Monitor, Monitors
 from sidecar.repo.repository import Repository
-from sidecar.repo.targets import Target
 from sidecar.repo.worktree import Worktree
 from sidecar.store.locks import Mutex
 
@@ -176,25 +176,14 @@ class NoteService(Service):
         view = self._view(call, _HOOK_SECONDS)
         view.blames = False
         return [
-            replies.memory(view, hit.loaded, api.MatchedMemory, match=hit.match)
-            for hit in _active_hits(view, symbols)
+            replies.with_excerpt(view, hit.loaded, api.MatchedMemory, match=hit.match)
+            for hit in lookup.active_hits(view, symbols)
         ]
 
-    def made_stale(self, call: Call, changed: Iterable[str]) -> list[api.Memory]:
-        """The active notes that are stale or orphaned at these symbols, or at what contains them."""
-        view, symbols = self._view(call, _HOOK_SECONDS), list(changed)
+    def unsettled(self, call: Call, changed: Iterable[str]) -> list[api.Memory]:
+        view = self._view(call, _HOOK_SECONDS)
         view.blames = False
-        stale = []
-        for hit in _active_hits(view, symbols):
-            anchors = zip(hit.loaded.note.anchors, view.judged(hit.loaded), strict=True)
-            states = {
-                each.judgement.freshness
-                for anchor, each in anchors
-                if hit.symbol in (anchor.target, each.place.symbol)
-            }
-            if hit.match != "inside" and states & {"stale", "orphaned"}:
-                stale.append(replies.memory(view, hit.loaded, api.Memory))
-        return stale
+        return [replies.with_excerpt(view, loaded, api.Memory) for loaded in unsettled(view, list(changed))]
 
     def _check(self, call: Call, params: checks.CheckParams) -> checks.CheckReport:
         """Without `all`, private notes have no say, so that the result is the same as in CI."""
@@ -268,9 +257,3 @@ class NoteService(Service):
         for monitor in list(self._open):
             self._close(monitor)
         self._semantic.close()
-
-
-def _active_hits(view: View, symbols: Iterable[str]) -> list[lookup.Hit]:
-    return lookup.nearest_hits(
-        view, [Target.of(each, view.code) for each in dict.fromkeys(symbols)], "active"
-    )

@@ -49,8 +49,8 @@ def own_lines(code: Snapshot, located: Located) -> list[str] | None:
     return [lines[number - 1] for number in sorted(numbers) if lines[number - 1].strip()]
 
 
-def text_diff(was: list[str], now: list[str], context: int = 3) -> str:
-    """Hunks without file headers, cut at `MAX_DIFF_LINES`."""
+def text_diff(was: list[str], now: list[str], context: int = 3, most: int = MAX_DIFF_LINES) -> str:
+    """Hunks without file headers, cut at `most` lines."""
     same = 0
     if len(was) + len(now) > _MAX_COMPARED_LINES:
         same = next(
@@ -59,7 +59,7 @@ def text_diff(was: list[str], now: list[str], context: int = 3) -> str:
         same = max(same - context, 0)
     end = same + _MAX_COMPARED_LINES
     lines = list(unified_diff(was[same:end], now[same:end], lineterm="", n=context))[2:]
-    shown = ["@@" if line.startswith("@@") else line for line in lines[:MAX_DIFF_LINES]]
-    if len(lines) > MAX_DIFF_LINES:
-        shown.append(f"… {len(lines) - MAX_DIFF_LINES} more lines")
+    shown = ["@@" if line.startswith("@@") else line for line in lines[:most]]
+    if len(lines) > most:
+        shown.append(f"… {len(lines) - most} more lines")
     return "\n".join(shown[1:])

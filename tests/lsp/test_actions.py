@@ -17,7 +17,7 @@ def test_lenses_stand_only_on_symbols_with_notes(repo, start):
     editor = start(AUTH)
     assert lenses(editor) == [(4, TITLE), (15, "2 notes · 1 proposed")]
     weaken(editor)
-    assert lenses(editor)[:3] == [(4, f"{TITLE} · stale"), (4, "Still true"), (4, "What changed")]
+    assert lenses(editor)[:3] == [(4, f"{TITLE} · suspect"), (4, "Still true"), (4, "What changed")]
 
     editor.answers["window/showMessageRequest"] = lambda params: params["actions"][1]
     editor.run(editor.lenses(AUTH)[-1]["command"])

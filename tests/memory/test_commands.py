@@ -34,8 +34,8 @@ def test_the_life_of_a_note(live):
         and "Why: Slow." in shown
         and "\x1b" not in shown
     )
-    live.edit("src/auth.py", "directory.find", "directory.get")
-    assert "+    user = directory.get(name)" in run(live, "stale")
+    live.edit("src/auth.py", "directory.find", "cache.get")
+    assert "+    user = cache.get(name)" in run(live, "stale")
     assert "Needs attention" in run(live, "brief") and "1 stale" in run(live, "coverage")
     run(live, "confirm", short, "-m", "Only the name.")
     assert "No note is stale" in run(live, "stale") and "Only the name." in run(live, "view", short)

@@ -53,7 +53,7 @@ def note(repo, body, *anchors, **more):
 def test_it_shows_activity_hotspots_stale_notes_and_links(sandbox):
     repo = sandbox.repo(files={"a.py": CODE.format(0, 0, 0)})
     repo.commit("Second", {"a.py": CODE.format(1, 1, 0)})
-    stale = note(repo, "One is the only safe answer", "hot")
+    stale = note(repo, "One is the only safe answer", {"target": "hot", "quote": "return 1"})
     fresh = note(repo, "Callers count on a number", "warm", scope="shared")
     repo.call("link_memories", source=fresh, target=stale, edge_type="contradicts")
     repo.commit("Third", {"a.py": CODE.format(2, 1, 0)})
@@ -61,8 +61,8 @@ def test_it_shows_activity_hotspots_stale_notes_and_links(sandbox):
     page = report(repo)
     assert "3 changes" in " ".join(page.all("a")[0]["text"].split())
     rows = [(row["title"].split("\n")[0], row["class"]) for row in page.all("tr")]
-    assert rows[:3] == [("a.py::hot", "stale"), ("a.py::warm", "noted"), ("a.py::mild", "bare")]
-    assert ("a.py", "stale") in rows
+    assert rows[:3] == [("a.py::hot", "suspect"), ("a.py::warm", "noted"), ("a.py::mild", "bare")]
+    assert ("a.py", "suspect") in rows
     assert "One is the only safe answer" in page.section("stale")
     assert "Callers count" not in page.section("stale")
     assert [line["text"] for line in page.all("del") + page.all("ins")] == ["-    return 1", "+    return 2"]
@@ -78,7 +78,8 @@ def test_users_text_stays_text_and_nothing_is_fetched(sandbox):
     name = '<b x="y">\'.py'
     repo = sandbox.repo("<u>", files={name: "def f():\n    return 1\n"})
     repo.git("checkout", "-qb", "<em>")
-    first = note(repo, f"{MARKUP} `</code><hr>` \u202e", f"{name}::f", title=MARKUP[:60], rationale=MARKUP)
+    body = f"{MARKUP} `</code><hr>` \u202e"
+    first = note(repo, body, f"{name}::f", title=MARKUP[:60], rationale=MARKUP, strict=True)
     note(repo, "Another matter entirely", links=[{"target": first}])
     repo.write({name: "def f(x='</pre><script>'):\n    return 1\n"})
 

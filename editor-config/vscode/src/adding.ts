@@ -4,6 +4,13 @@ import { type Note, nameOf } from "./api";
 import type { Server } from "./server";
 import { explain, inert } from "./words";
 
+const MESSAGE_MS = 12_000;
+
+interface Stored {
+  memory?: Note;
+  rests_on?: string;
+}
+
 export interface Spot {
   uri: string;
   range?: Range;
@@ -26,9 +33,12 @@ export function addNote(server: Server, spot: Spot): void {
     box.busy = true;
     try {
       const body = box.value.trim() || undefined;
-      const reply = await server.execute<{ memory?: Note } | null>("addNote", { ...spot, body });
+      const reply = await server.execute<Stored | null>("addNote", { ...spot, body });
       const target = reply?.memory?.anchors[0]?.target;
-      if (target) window.setStatusBarMessage(`$(check) Noted on ${inert(nameOf(target))}`, 5000);
+      if (target) {
+        const message = inert(`Noted on ${nameOf(target)}. ${reply?.rests_on}`);
+        window.setStatusBarMessage(`$(check) ${message}`, MESSAGE_MS);
+      }
       box.hide();
     } catch (error) {
       box.validationMessage = explain(error);

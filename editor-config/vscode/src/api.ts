@@ -8,6 +8,7 @@ export interface Anchor {
   line: number | null;
   freshness: Freshness;
   reasons: string[];
+  suspect: boolean;
 }
 
 export interface Note {
@@ -19,6 +20,8 @@ export interface Note {
   status: string;
   scope: string;
   freshness: Freshness;
+  suspect: boolean;
+  suspect_reason?: string;
   anchors: Anchor[];
 }
 

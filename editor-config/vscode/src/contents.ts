@@ -1,10 +1,11 @@
 // What each section of the panel lists.
 
 import { basename } from "node:path";
-import type { NoteList } from "./api";
-import { agentRow, episodeRow, escalationRow, messageRow, noteRow } from "./rows";
+import type { Note, NoteList } from "./api";
+import { agentRow, episodeRow, escalationRow, messageRow, noteRow, parentRow } from "./rows";
 import type { Content } from "./section";
 import type { Server } from "./server";
+import { joined } from "./words";
 import { within } from "./worktrees";
 
 const NOTES_LISTED = 200;
@@ -13,7 +14,8 @@ const EPISODES_LISTED = 20;
 export async function fileNotes(server: Server, root: string, file?: string): Promise<Content> {
   if (!file || !within(root, file)) return { rows: [], count: 0, remark: "no file is open" };
   const list = await server.call("memoryByPath", root, { path: file, limit: NOTES_LISTED });
-  list.memories.sort((a, b) => (a.anchors[0]?.line ?? 0) - (b.anchors[0]?.line ?? 0));
+  const line = (note: Note) => note.anchors[0]?.line ?? 0;
+  list.memories.sort((a, b) => Number(b.suspect) - Number(a.suspect) || line(a) - line(b));
   const invitation = {
     ...messageRow("Add a note…", "add"),
     command: { command: "sidecar.add", title: "Add" },
@@ -21,15 +23,26 @@ export async function fileNotes(server: Server, root: string, file?: string): Pr
   return { ...(list.total ? listed(root, list) : { rows: [invitation], count: 0 }), remark: basename(file) };
 }
 
-export async function staleNotes(server: Server, root: string): Promise<Content> {
-  const lists = await Promise.all(
-    ["stale", "orphaned"].map((freshness) => search(server, root, { freshness })),
-  );
-  const all = lists.flatMap((list) => list.memories);
-  // The code under a task or a question is meant to change.
-  const memories = all.filter(({ type }) => type !== "task" && type !== "question");
-  const total = lists.reduce((sum, list) => sum + list.total, memories.length - all.length);
-  return { ...listed(root, { memories, total }), remark: total ? String(total) : "none" };
+/** Suspect notes, then orphaned ones. The others whose code changed are folded into one row. */
+export async function notesToReview(server: Server, root: string): Promise<Content> {
+  const [suspect, orphaned, stale, drifted] = await Promise.all([
+    search(server, root, { suspect: true }),
+    search(server, root, { suspect: false, freshness: "orphaned" }),
+    search(server, root, { suspect: false, freshness: "stale" }),
+    search(server, root, { suspect: false, freshness: "drifted" }),
+  ]);
+  const urgent = listed(root, merged(suspect, orphaned));
+  const quiet = listed(root, merged(stale, drifted));
+  const folded = { ...parentRow(`${quiet.count} changed but not suspect`, quiet.rows, false), id: "changed" };
+  const remark = joined([
+    suspect.total > 0 && `${suspect.total} suspect`,
+    orphaned.total > 0 && `${orphaned.total} orphaned`,
+  ]);
+  return { ...urgent, rows: quiet.count ? [...urgent.rows, folded] : urgent.rows, remark: remark || "none" };
+}
+
+function merged(first: NoteList, second: NoteList): NoteList {
+  return { memories: [...first.memories, ...second.memories], total: first.total + second.total };
 }
 
 export async function inbox(server: Server, root: string): Promise<Content> {

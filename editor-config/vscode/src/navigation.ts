@@ -11,7 +11,10 @@ export function openNote(server: Server, root: string, note: Note): Promise<void
 /** Goes to the code that a note is about. A draft is there to be read, so its own file opens. */
 export async function goToNote(server: Server, root: string, note: Note): Promise<void> {
   const placed = note.anchors.filter((anchor) => anchor.current);
-  const anchor = placed.find(({ freshness }) => freshness === note.freshness) ?? placed[0];
+  const anchor =
+    placed.find(({ suspect }) => suspect) ??
+    placed.find(({ freshness }) => freshness === note.freshness) ??
+    placed[0];
   if (!anchor?.current || note.status === "draft") return openNote(server, root, note);
   await reveal(uriOf(root, pathOf(anchor.current)), anchor.line ?? 1);
 }

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { commands, Disposable, EventEmitter, StatusBarAlignment, window, workspace } from "vscode";
-import { fileNotes, fleet, inbox, recentChanges, staleNotes } from "./contents";
+import { fileNotes, fleet, inbox, notesToReview, recentChanges } from "./contents";
 import type { Row } from "./rows";
 import { type Content, Section } from "./section";
 import type { Server, Topic } from "./server";
@@ -27,7 +27,7 @@ export class Panel {
       );
     this.sections = {
       file: section("In this file", "file-code", (_, root) => fileNotes(server, root, this.file)),
-      stale: section("Stale notes", "bell", staleNotes),
+      stale: section("Suspect notes", "bell", notesToReview),
       inbox: section("Inbox", "inbox", inbox),
       fleet: section("Fleet", "organization", fleet),
       changes: section("Recent changes", "history", recentChanges),
@@ -80,7 +80,7 @@ export class Panel {
     const { file, stale, inbox, fleet } = this.sections;
     const counts = [
       { icon: "note", ...file.content, words: `${counted(file.content.count, "note")} in this file` },
-      { icon: "warning", ...stale.content, words: `${stale.content.count} stale` },
+      { icon: "warning", ...stale.content, words: stale.content.remark },
       { icon: "inbox", ...inbox.content, words: `${counted(inbox.content.count, "note")} to review` },
       {
         icon: "git-merge",

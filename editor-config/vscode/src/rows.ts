@@ -21,22 +21,27 @@ const SYMBOL_ICONS = new Set([
   "field",
 ]);
 
+function hasChanged(note: Note): boolean {
+  return note.freshness === "stale" || note.freshness === "drifted";
+}
+
 export function iconOf(note: Note): ThemeIcon {
   if (note.status === "draft") return new ThemeIcon("comment-draft");
-  if (note.freshness === "stale") return new ThemeIcon("warning", WARNING);
+  if (note.suspect) return new ThemeIcon("warning", WARNING);
   if (note.freshness === "orphaned") return new ThemeIcon("debug-disconnect");
-  return new ThemeIcon(note.freshness === "drifted" ? "info" : "note");
+  return new ThemeIcon(hasChanged(note) ? "info" : "note");
 }
 
 export function describe(note: Note): string {
   const names = note.anchors.map((anchor) => nameOf(anchor.current ?? anchor.target));
-  return joined([note.freshness !== "fresh" && note.freshness, names.join(", ") || "project-wide"]);
+  const state = note.suspect ? "suspect" : hasChanged(note) ? "changed" : note.freshness;
+  return joined([state !== "fresh" && state, names.join(", ") || "project-wide"]);
 }
 
 export function noteRow(root: string, note: Note): Row {
-  const changed = note.status === "active" && (note.freshness === "stale" || note.freshness === "drifted");
+  const changed = note.status === "active" && hasChanged(note);
   const facts = joined([note.type.replace("_", " "), note.scope, note.freshness]);
-  const reasons = note.anchors.flatMap((anchor) => anchor.reasons).join("\n");
+  const reasons = joined([note.suspect_reason, ...note.anchors.flatMap((anchor) => anchor.reasons)], "\n");
   return {
     id: note.id,
     label: note.title,

@@ -4,7 +4,7 @@ import click
 
 from sidecar.cli.call import shell_client
 from sidecar.cli.index_progress import wait_for_index
-from sidecar.cli.notes.output import heading
+from sidecar.cli.notes.output import heading, print_excerpt, tally
 from sidecar.cli.output import dim, json_option, plain, printed_json, say, styled, table
 from sidecar.text.wording import counted
 
@@ -26,14 +26,15 @@ def brief(max_tokens: int) -> None:
         if notes:
             say(styled(title, bold=True))
             for note in notes:
-                why = [dim(note["why"].removeprefix(f"{note['freshness']}: "))] if "why" in note else []
+                state = "suspect" if note["suspect"] else note["freshness"]
+                why = [dim(note["why"].removeprefix(f"{state}: "))] if "why" in note else []
                 say(f"  {heading(note)}", *why)
+                print_excerpt(note, "  ")
             say()
     stats = reply["stats"]
     counts = [
         counted(stats["active"], "active note"),
-        f"{stats['stale']:,} stale",
-        f"{stats['orphaned']:,} orphaned",
+        tally(stats["suspect"], stats["orphaned"], stats["changed"]),
     ]
     counts += [f"{counted(stats['drafts'], 'draft')} (sidecar inbox)"] if stats["drafts"] else []
     counts += (
@@ -58,6 +59,8 @@ def coverage(target: str | None, limit: int) -> None:
         return
     counts = ", ".join(f"{count:,} {state}" for state, count in reply["by_freshness"].items() if count)
     say(f"{counted(reply['total'], 'note')}{': ' if counts else ''}{counts}.")
+    if reply["suspect"]:
+        say(f"{reply['suspect']:,} suspect.", dim("See why: sidecar stale"))
     if reply["uncovered"]:
         say(styled("\nMost changed, with no note", bold=True))
         table([(f"{row['count']:>4}", plain(row["symbol"])) for row in reply["uncovered"]])

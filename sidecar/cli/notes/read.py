@@ -8,7 +8,7 @@ from sidecar.api.errors import not_found
 from sidecar.api.memory_choices import Freshness, MemoryType, Scope, Status
 from sidecar.cli.call import shell_client
 from sidecar.cli.notes.output import heading, place, print_note, print_notes, print_text
-from sidecar.cli.output import dim, json_option, plain, printed_json, say, table
+from sidecar.cli.output import dim, json_option, plain, printed_json, say, styled, table
 from sidecar.cli.paging import joined, pages_of
 from sidecar.daemon.client import Client
 from sidecar.text.wording import age, byline, title_and_rest
@@ -34,7 +34,7 @@ def why(target: str, status: str | None) -> None:
         return
     if "notice" in reply and not reply["memories"]:
         raise not_found(reply["notice"], "No note is attached to it either. Check the name.")
-    print_notes(reply["memories"])
+    print_notes(sorted(reply["memories"], key=lambda note: not note["suspect"]))
     if "notice" in reply:
         say(dim(f"\n{reply['notice']}"))
     if not reply["memories"]:
@@ -59,7 +59,7 @@ def view(note_id: str) -> None:
     if printed_json(reply):
         return
     memory = reply["memory"]
-    print_note(memory, reply["diffs"])
+    print_note(memory, reply["diffs"], patch=True)
     for anchor in memory["anchors"]:
         if anchor.get("quote"):
             say(dim(f"  It depends on these lines of {place(anchor)}:"))
@@ -85,6 +85,7 @@ def view(note_id: str) -> None:
 @click.option("-t", "--type", "kind", type=click.Choice(get_args(MemoryType), case_sensitive=False))
 @status_option
 @click.option("--freshness", type=click.Choice(get_args(Freshness), case_sensitive=False))
+@click.option("--suspect/--no-suspect", default=None, help="Only notes that are suspect, or are not.")
 @click.option("--scope", type=click.Choice(get_args(Scope), case_sensitive=False))
 @click.option(
     "-n", "--limit", type=click.IntRange(1, 1000), default=20, show_default=True, help="Notes to show."
@@ -100,6 +101,8 @@ def search(words: tuple[str, ...], kind: str | None, **filters: object) -> None:
         say(heading(memory, title))
         if memory["anchors"]:
             say(f"  on {plain(', '.join(map(place, memory['anchors'])))}")
+        if memory["suspect"]:
+            say(f"     {styled(memory['suspect_reason'], 'yellow')}")
         if preview:
             print_text(preview)
     count = f"{len(reply['memories']):,} of {reply['total']:,}" if reply["total"] else "No note found"

@@ -5,9 +5,17 @@ import sys
 import click
 
 from sidecar.api.errors import SidecarError
+from sidecar.api.memory_choices import is_quietly_changed
 from sidecar.cli.call import shell_client
 from sidecar.cli.notes.by_id import change_each, ids_argument
-from sidecar.cli.notes.output import print_note, print_notes, print_text
+from sidecar.cli.notes.output import (
+    patch_option,
+    print_in_one_line,
+    print_note,
+    print_notes,
+    print_text,
+    tally,
+)
 from sidecar.cli.notes.write import edit
 from sidecar.cli.output import Json, dim, json_option, print_error, printed_json, say
 from sidecar.cli.paging import joined, pages_of
@@ -24,21 +32,39 @@ def _listed(**filters: object) -> list[Json]:
 
 @click.command()
 @click.option("--drifted", is_flag=True, help="Also notes whose code changed only around their evidence.")
+@patch_option
 @json_option
-def stale(drifted: bool) -> None:
-    """Show the notes whose code has changed or gone, with what changed."""
-    states = ("stale", "orphaned", "drifted") if drifted else ("stale", "orphaned")
-    notes = [note for state in states for note in _listed(freshness=state)]
+def stale(drifted: bool, patch: bool) -> None:
+    """Show the notes that a change probably made untrue, and list the others whose code changed."""
+    found = [note for state in ("orphaned", "stale") for note in _listed(freshness=state)]
+    found += _listed(freshness="drifted", suspect=None if drifted else True)
+    notes = sorted(found, key=lambda note: not note["suspect"])
     if printed_json({"memories": notes, "total": len(notes)}):
         return
     client = shell_client()
-    for note in notes:
-        print_note(note, client.call("get_memory", {"id": note["id"]})["diffs"])
+    quiet = [note for note in notes if is_quietly_changed(note["freshness"], note["suspect"])]
+    urgent = notes[: len(notes) - len(quiet)]
+    for note in notes if patch else urgent:
+        print_note(note, client.call("get_memory", {"id": note["id"]})["diffs"], patch=patch)
         say()
-    if notes:
-        say(f"{counted(len(notes), 'note')} to review.", dim("For each: sidecar confirm, edit or close ID"))
-    else:
+    if quiet and not patch:
+        say(dim("Changed, but probably still true:"))
+        for note in quiet:
+            print_in_one_line(note)
+        say()
+    the_rest = {"freshness": "drifted", "suspect": False, "limit": 1}
+    unlisted = 0 if drifted else client.call("search_memory", the_rest)["total"]
+    if not notes:
         say("No note is stale.")
+    if notes or unlisted:
+        orphaned = sum(note["freshness"] == "orphaned" for note in notes)
+        counts = tally(sum(note["suspect"] for note in notes), orphaned, len(quiet) + unlisted)
+        say(f"{counts}.", *([dim(f"--drifted lists {unlisted:,} more.")] if unlisted else []))
+    if urgent:
+        say(
+            f"{counted(len(urgent), 'note')} to review.",
+            dim("For each: sidecar confirm, edit or close ID. `sidecar view ID` has the whole diff."),
+        )
 
 
 @click.command()

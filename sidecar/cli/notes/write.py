@@ -19,7 +19,7 @@ from sidecar.text.encoding import decode, normalise
 
 _SCISSORS = "<!-- Write the note above. Nothing from here on is kept."
 _ADVICE = (
-    "Put the names that it depends on in backticks: it then turns stale only when their lines change.\n"
+    "Put the names that it depends on in backticks: a change to their lines then counts most.\n"
     'A heading "## Rationale" starts the reasons for it. An empty note changes nothing. -->\n'
 )
 
@@ -45,6 +45,7 @@ def _text_options(command: F) -> F:
 @_text_options
 @click.option("-q", "--quote", metavar="CODE", help="The lines of the first target that the note depends on.")
 @click.option("--pin", is_flag=True, help="Put it in every briefing.")
+@click.option("--strict", is_flag=True, help="Warn whenever it is stale, whatever the change.")
 @click.option("--supersedes", metavar="ID", help="The note that it replaces.")
 @click.option("--allow-similar", is_flag=True, help="Store it even if a very similar note exists.")
 @json_option
@@ -53,7 +54,7 @@ def note(
 ) -> None:
     """Write a note on symbols, files or folders, or on the whole project.
 
-    With no text it opens $EDITOR.
+    `path:line` also says which statement it is about. With no text it opens $EDITOR.
 
     \b
     sidecar note Session.verify 'Use `compare_digest`: == leaks timing.' -t constraint
@@ -83,11 +84,12 @@ def note(
     say("Stored", heading(reply["memory"]))
     for anchor in reply["memory"]["anchors"]:
         say(f"  on {plain(place(anchor))}")
+    say(f"  {plain(reply['rests_on'])}")
     for similar in reply["similar"]:
         say(dim("  similar to"), heading(similar))
     if suggested := reply["suggested_anchors"]:
         command = shlex.join(["sidecar", "edit", reply["memory"]["id"], "--on", suggested[0]])
-        say(dim(f"  It is on the whole project. To anchor it: {command}"))
+        say(dim(f"  To anchor it: {command}"))
 
 
 @click.command()
@@ -97,6 +99,7 @@ def note(
     "--on", "anchors", multiple=True, metavar="TARGET", help="Its anchors, in place of the present ones."
 )
 @click.option("-q", "--quote", metavar="CODE", help="The lines of the first anchor that it depends on.")
+@click.option("--strict/--no-strict", default=None, help="Whether to warn whenever it is stale.")
 @click.option("--move-to", metavar="REPOSITORY", help="Make it a local note of another repository.")
 @json_option
 def edit(

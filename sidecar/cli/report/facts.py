@@ -7,7 +7,7 @@ import msgspec
 
 from sidecar.api.history import Evolution
 from sidecar.api.memory import Edge, Memory, MemoryDetails
-from sidecar.api.memory_choices import OPEN_ENDED
+from sidecar.api.memory_choices import is_quietly_changed
 from sidecar.api.operation import MAX_LIMIT
 from sidecar.api.system import Status
 from sidecar.cli.paging import joined, pages_of
@@ -17,7 +17,7 @@ from sidecar.syntax.ids import path_of
 HOTSPOTS_SHOWN = 15
 DIFFS_SHOWN = 100
 
-Cover = Literal["noted", "stale", "bare"]
+Cover = Literal["noted", "suspect", "bare"]
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,12 @@ class Facts:
     notes: dict[str, Memory]
     """Of every status, by id."""
     active: list[Memory]
-    stale: list[Memory]
-    """Orphans too, at the end."""
+    to_review: list[Memory]
+    """The suspect notes, then the orphaned."""
+    changed: list[Memory]
+    """Stale or drifted, but not suspect."""
     details: dict[str, MemoryDetails]
-    """Of the first stale notes."""
+    """Of the first notes to review."""
     links: list[Edge]
 
 
@@ -54,7 +56,8 @@ def gather(client: Client, since: str, *, shared_only: bool) -> Facts:
     edges = msgspec.convert(_all(client, "list_memory_links", {}, "edges"), list[Edge])
     notes = {note.id: note for note in found}
     active = [note for note in found if note.status == "active"]
-    stale = sorted(filter(_is_stale, active), key=lambda note: note.freshness == "orphaned")
+    to_review = [note for note in active if note.suspect or note.freshness == "orphaned"]
+    to_review.sort(key=lambda note: not note.suspect)
     return Facts(
         status=msgspec.convert(client.call("get_status"), Status),
         activity=activity,
@@ -62,17 +65,14 @@ def gather(client: Client, since: str, *, shared_only: bool) -> Facts:
         hot_files=[_hotspot(row.path, row.count, active) for row in hot.hot_files or ()],
         notes=notes,
         active=active,
-        stale=stale,
+        to_review=to_review,
+        changed=[note for note in active if is_quietly_changed(note.freshness, note.suspect)],
         details={
             note.id: msgspec.convert(client.call("get_memory", {"id": note.id}), MemoryDetails)
-            for note in stale[:DIFFS_SHOWN]
+            for note in to_review[:DIFFS_SHOWN]
         },
         links=[edge for edge in edges if edge.source in notes and edge.target in notes],
     )
-
-
-def _is_stale(note: Memory) -> bool:
-    return note.freshness in ("stale", "orphaned") and note.type not in OPEN_ENDED
 
 
 def _hotspot(target: str, count: int, notes: list[Memory]) -> Hotspot:
@@ -83,9 +83,9 @@ def _hotspot(target: str, count: int, notes: list[Memory]) -> Hotspot:
         for anchor in note.anchors
         if anchor.current and target in (anchor.current, path_of(anchor.current))
     ]
-    stale = any(anchor.freshness == "stale" and _is_stale(note) for note, anchor in here)
+    is_suspect = any(anchor.suspect for _, anchor in here)
     titles = list({note.id: note.title for note, _ in here}.values())
-    return Hotspot(target, count, "stale" if stale else "noted" if here else "bare", titles)
+    return Hotspot(target, count, "suspect" if is_suspect else "noted" if here else "bare", titles)
 
 
 def _all(client: Client, operation: str, params: dict[str, Any], field: str) -> object:

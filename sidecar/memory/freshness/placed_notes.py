@@ -34,6 +34,11 @@ class PlacedNote:
         is_claim = self.memory.status == "active" and self.memory.type not in OPEN_ENDED
         return is_claim and self.freshness in ("drifted", "stale", "orphaned")
 
+    @property
+    def is_suspect(self) -> bool:
+        """Whether it earns a warning."""
+        return self.needs_attention and self.suspicion is not None
+
 
 class PlacedNotes:
     def __init__(self, path: str, notes: FileNotes, parser: Parser) -> None:
@@ -46,7 +51,7 @@ class PlacedNotes:
         self._ranks = {memory.id: rank for rank, memory in enumerate(sorted(newest_first, key=_importance))}
 
     def at(self, text: str) -> list[PlacedNote]:
-        """The best first, and each note once on a symbol."""
+        """The suspect and then the most important first, and each note once on a symbol."""
         if self.notes.notes and self._judged[0] is not text:
             findings = self._judge.judge(text)
             outline = self._parser.outline(self._path, text)
@@ -59,7 +64,10 @@ class PlacedNotes:
                 placed, key=lambda note: (bool(note.suspicion), _BEST_TO_WORST.index(note.freshness))
             )
             once = {(note.memory.id, note.symbol.line, note.symbol.key): note for note in worst_last}
-            self._judged = text, sorted(once.values(), key=lambda note: self._ranks[note.memory.id])
+            ranked = sorted(
+                once.values(), key=lambda note: (not note.is_suspect, self._ranks[note.memory.id])
+            )
+            self._judged = text, ranked
         return self._judged[1]
 
     def _shown_on(self, finding: Finding, text: str, outline: Outline) -> Symbol | None:

@@ -7,7 +7,7 @@ from typing import get_args
 import msgspec
 
 from sidecar.api import memory as api
-from sidecar.api.memory_choices import OPEN_ENDED, PREVIEW, Freshness
+from sidecar.api.memory_choices import OPEN_ENDED, PREVIEW, Freshness, is_quietly_changed
 from sidecar.api.times import DAY, format_time
 from sidecar.memory.operations import lookup, replies
 from sidecar.memory.operations.lookup import Hit
@@ -32,6 +32,7 @@ _MOST_TARGETS = 200
 _COCHANGE_TARGETS = 5
 _RECENT_DAYS = 7
 _MOST_RECENT = 10
+_MOST_EXCERPTS = 5
 
 
 def _size(value: object) -> int:
@@ -104,13 +105,13 @@ def briefing(view: View, max_tokens: int, *, short: bool) -> api.Briefing:
     note_set = view.note_set
     loaded_notes = sorted(note_set.by_id.values(), key=lambda loaded: loaded.note.created_at, reverse=True)
     active = [loaded for loaded in loaded_notes if note_set.status(loaded) == "active"]
-    states = {
-        loaded: view.freshness(loaded) for loaded in in_turns(sorted(active, key=LoadedNote.first_target))
-    }
+    states, suspect = _standing(view, active)
     counts = Counter(states.values())
     stats = api.Stats(
         active=len(active),
         drafts=sum(note_set.status(loaded) == "draft" for loaded in loaded_notes),
+        suspect=len(suspect),
+        changed=sum(is_quietly_changed(state, loaded in suspect) for loaded, state in states.items()),
         stale=counts["stale"],
         orphaned=counts["orphaned"],
         unreadable=len(
@@ -122,8 +123,11 @@ def briefing(view: View, max_tokens: int, *, short: bool) -> api.Briefing:
     pinned = [(loaded, "") for loaded in active if loaded.note.pinned]
     sections = [(reply.pinned, pinned)]
     if reply.recent:
+        urgent_first = sorted(active, key=lambda each: (each not in suspect, states[each] != "orphaned"))
         concerns = [
-            (loaded, why) for loaded in active if (why := "; ".join(_concerns(view, loaded, states[loaded])))
+            (loaded, why)
+            for loaded in urgent_first
+            if (why := "; ".join(_concerns(view, loaded, states[loaded], suspect.get(loaded))))
         ]
         tasks = [(loaded, "") for loaded in active if loaded.note.type in OPEN_ENDED]
         listed = {loaded for loaded, _ in (*pinned, *concerns, *tasks)}
@@ -149,11 +153,29 @@ def briefing(view: View, max_tokens: int, *, short: bool) -> api.Briefing:
             break
         sections[number][0].append(mention)
         reply.omitted -= 1
+    for mention in reply.needs_attention[:_MOST_EXCERPTS]:
+        excerpt = replies.excerpt(view, note_set.by_id[mention.id]) if room > 0 else None
+        if excerpt and (size := _size({"excerpt": excerpt})) <= room:
+            mention.excerpt, room = excerpt, room - size
     return reply
 
 
-def _concerns(view: View, loaded: LoadedNote, freshness: Freshness) -> Iterator[str]:
-    if freshness in ("stale", "orphaned"):
+def _standing(
+    view: View, loaded_notes: list[LoadedNote]
+) -> tuple[dict[LoadedNote, Freshness], dict[LoadedNote, str]]:
+    """Each note's freshness, and why the suspect ones are."""
+    states, suspect = {}, {}
+    for loaded in in_turns(sorted(loaded_notes, key=LoadedNote.first_target)):
+        states[loaded] = view.freshness(loaded)
+        if states[loaded] != "fresh" and (reason := view.suspicion(loaded)):
+            suspect[loaded] = reason
+    return states, suspect
+
+
+def _concerns(view: View, loaded: LoadedNote, freshness: Freshness, suspicion: str | None) -> Iterator[str]:
+    if suspicion:
+        yield f"suspect: {suspicion}"
+    if freshness == "orphaned":
         judgements = (each.judgement for each in view.judged(loaded) if each.judgement.freshness == freshness)
         yield f"{freshness}: {', '.join(next(judgements).reasons)}"
     if others := view.note_set.contradicting(loaded):
@@ -173,11 +195,13 @@ def coverage(view: View, params: api.CoverageParams) -> api.Coverage:
         else note_set.by_id.values()
     )
     active = [loaded for loaded in loaded_notes if note_set.status(loaded) == "active"]
-    counts = Counter(map(view.freshness, in_turns(sorted(active, key=LoadedNote.first_target))))
+    states, suspect = _standing(view, active)
+    counts = Counter(states.values())
     noted = {place.symbol for loaded in active for place in view.locations(loaded)}
     return api.Coverage(
         total=len(active),
         by_freshness={state: counts[state] for state in get_args(Freshness)},
+        suspect=len(suspect),
         uncovered=[symbol for symbol in hot if symbol.symbol not in noted][: params.limit],
         complete=history.progress(view.call).complete,
     )

@@ -2,6 +2,7 @@
 
 from sidecar.api import memory_checks as api
 from sidecar.api.memory import Memory
+from sidecar.api.memory_choices import FailOn, is_quietly_changed
 from sidecar.memory.format.parsing import parse
 from sidecar.memory.operations import replies
 from sidecar.memory.operations.view import View
@@ -29,14 +30,21 @@ def check(view: View, params: api.CheckParams, commit: str | None) -> api.CheckR
         base = worktree.code_at(commit)
         loaded_notes = [loaded for loaded in loaded_notes if _is_affected(view, loaded, commit, base)]
     loaded_notes.sort(key=lambda loaded: [anchor.target for anchor in loaded.note.anchors])
-    failures, orphaned = [], 0
+    report = api.CheckReport(len(loaded_notes), [], problems, orphaned=0, unknown=0, suspect=0, changed=0)
     for loaded in in_turns(loaded_notes):
-        states = {each.judgement.freshness for each in view.judged(loaded)}
+        states: set[FailOn] = {each.judgement.freshness for each in view.judged(loaded)}
+        if is_suspect := view.suspicion(loaded) is not None:
+            states.add("suspect")
+        report.suspect += is_suspect
+        report.changed += is_quietly_changed(view.freshness(loaded), is_suspect)
         if states.intersection(params.fail_on):
-            failures.append(api.Failure(replies.memory(view, loaded, Memory), replies.diffs(view, loaded)))
+            failure = api.Failure(replies.memory(view, loaded, Memory), replies.diffs(view, loaded))
+            report.failures.append(failure)
         else:
-            orphaned += "orphaned" in states
-    return api.CheckReport(len(loaded_notes), failures, problems, orphaned)
+            report.orphaned += "orphaned" in states
+            report.unknown += "unknown" in states
+    report.failures.sort(key=lambda failure: not failure.memory.suspect)
+    return report
 
 
 def _is_affected(view: View, loaded: LoadedNote, commit: str, base: Snapshot) -> bool:

@@ -1,6 +1,6 @@
 """Which notes apply to a symbol, file or folder."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from sidecar.api.errors import SidecarError
@@ -64,6 +64,10 @@ def nearest_hits(view: View, targets: list[Target], status: str) -> list[Hit]:
         if view.note_set.has_status(hit.loaded, status):
             nearest.setdefault(hit.loaded.id, hit)
     return list(nearest.values())
+
+
+def active_hits(view: View, symbols: Iterable[str]) -> list[Hit]:
+    return nearest_hits(view, [Target.of(each, view.code) for each in dict.fromkeys(symbols)], "active")
 
 
 def targets_named(view: View, raw: str) -> list[Target]:

@@ -18,7 +18,7 @@ def by_path(view: View, params: api.ByPathParams) -> api.MemoriesAt:
     targets = lookup.targets_named(view, params.path)
     nearest = lookup.nearest_hits(view, targets, params.status)
     hits, cursor = page(nearest, params)
-    memories = [replies.memory(view, hit.loaded, api.MatchedMemory, match=hit.match) for hit in hits]
+    memories = [replies.with_excerpt(view, hit.loaded, api.MatchedMemory, match=hit.match) for hit in hits]
     notice = None if targets[0].exists else _absence(view, params.path)
     return api.MemoriesAt(targets[0].id, memories, len(nearest), cursor, notice)
 

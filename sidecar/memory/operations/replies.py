@@ -15,6 +15,7 @@ from sidecar.memory.format.note import Note
 from sidecar.memory.freshness.rules import (
     worst,
 )
+from sidecar.memory.operations import excerpts
 from sidecar.memory.operations.view import CHANGED, Judged, View, shown
 from sidecar.memory.store.folder import NoteFile
 from sidecar.memory.store.note_set import LoadedNote
@@ -30,6 +31,7 @@ VOUCHED = "vouched"
 
 _ENDINGS = ("rejected", "archived", "completed", "cancelled")
 _MOST_LISTED_FILES = 200
+_MOST_SEARCHED_LINES = 10_000
 
 
 def memory(view: View, loaded: LoadedNote, kind: type[M], *, length: int | None = None, **more: Any) -> M:
@@ -140,10 +142,37 @@ def mention(view: View, loaded: LoadedNote, why: str | None = None) -> Mention:
 
 def diffs(view: View, loaded: LoadedNote) -> list[AnchorDiff]:
     return [
-        _diff(view, loaded, index, judged.place)
+        _excerpted_diff(view, loaded, index, judged)
         for index, judged in enumerate(view.judged(loaded))
         if judged.judgement.freshness in CHANGED and loaded.note.anchors[index].versions
     ]
+
+
+def with_excerpt(view: View, loaded: LoadedNote, kind: type[M], **more: Any) -> M:
+    return memory(view, loaded, kind, excerpt=excerpt(view, loaded), **more)
+
+
+def excerpt(view: View, loaded: LoadedNote) -> str | None:
+    """The changed lines that make a note suspect."""
+    found = (
+        _excerpted_diff(view, loaded, index, judged).excerpt
+        for index, judged in enumerate(view.judged(loaded))
+        if judged.judgement.suspicion and loaded.note.anchors[index].versions
+    )
+    return next(filter(None, found), None)
+
+
+def _excerpted_diff(view: View, loaded: LoadedNote, index: int, judged: Judged) -> AnchorDiff:
+    found, note = _diff(view, loaded, index, judged.place), loaded.note
+    if not (found.diff and judged.place.exists):
+        return found
+    diff = found.diff
+    if found.was is not None and found.now and "\n…" in diff:
+        # It was cut short, and the lines that matter may come later.
+        diff = text_diff(found.was.split("\n"), found.now.split("\n"), 1, _MOST_SEARCHED_LINES)
+    anchor = note.anchors[index]
+    quote, prose = anchor.versions[-1].quote or anchor.quote, f"{note.body} {note.rationale or ''}"
+    return replace(found, excerpt=excerpts.excerpt(diff, judged.judgement.suspicion, quote, prose) or None)
 
 
 def _diff(view: View, loaded: LoadedNote, index: int, place: Location) -> AnchorDiff:

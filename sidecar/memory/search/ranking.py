@@ -57,11 +57,12 @@ def search(view: View, semantic: SemanticIndex, params: api.SearchParams) -> api
             params.type in (None, loaded.note.type)
             and params.scope in (None, loaded.scope)
             and (params.freshness is None or params.freshness == view.freshness(loaded))
+            and (params.suspect is None or params.suspect == (view.suspicion(loaded) is not None))
         )
 
     def narrow(ids: set[str]) -> None:
         view.note_set.narrow(ids, params.status)
-        if params.type or params.scope or params.freshness:
+        if params.type or params.scope or params.freshness or params.suspect is not None:
             loaded_notes = sorted(map(view.note_set.by_id.__getitem__, ids), key=LoadedNote.first_target)
             ids.difference_update([loaded.id for loaded in in_turns(loaded_notes) if not is_wanted(loaded)])
 

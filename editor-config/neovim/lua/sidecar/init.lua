@@ -28,6 +28,25 @@ local function show_notes(server, title, notes, when_empty)
   lists.show(title, items, when_empty)
 end
 
+local function suspect_first(notes)
+  local suspect, rest = {}, {}
+  for _, note in ipairs(notes) do
+    table.insert(note.suspect and suspect or rest, note)
+  end
+  return vim.list_extend(suspect, rest)
+end
+
+---The notes that pass each filter in turn.
+local function gather(server, filters, on_notes, notes)
+  notes = notes or {}
+  if #filters == 0 then
+    return on_notes(notes)
+  end
+  server:list('searchMemory', filters[1], 'memories', function(found)
+    gather(server, vim.list_slice(filters, 2), on_notes, vim.list_extend(notes, found))
+  end)
+end
+
 local function choose(items, prompt, format_item, on_choice)
   vim.ui.select(items, { prompt = prompt, format_item = format_item }, function(item)
     if item then
@@ -39,7 +58,7 @@ end
 function commands.note(server, text, command)
   server:execute('addNote', vim.tbl_extend('force', spot(server, command), { body = text }), function(reply)
     if text then
-      say('noted on ' .. reply.memory.anchors[1].target)
+      say(('noted on %s. %s'):format(reply.memory.anchors[1].target, reply.rests_on))
     end
   end)
 end
@@ -47,19 +66,17 @@ end
 function commands.notes(server, target)
   local path = target or vim.api.nvim_buf_get_name(0)
   server:list('memoryByPath', { path = path ~= '' and path or server.root }, 'memories', function(notes)
-    show_notes(server, 'notes', notes, 'no notes here.')
+    show_notes(server, 'notes', suspect_first(notes), 'no notes here.')
   end)
 end
 
 function commands.stale(server)
-  server:list('searchMemory', { freshness = 'stale' }, 'memories', function(stale)
-    server:list('searchMemory', { freshness = 'orphaned' }, 'memories', function(orphaned)
-      -- The code under a task or a question is meant to change.
-      local notes = vim.tbl_filter(function(note)
-        return note.type ~= 'task' and note.type ~= 'question'
-      end, vim.list_extend(stale, orphaned))
-      show_notes(server, 'stale notes', notes, 'no note is stale.')
-    end)
+  local filters = { { suspect = true } }
+  for _, freshness in ipairs({ 'orphaned', 'stale', 'drifted' }) do
+    table.insert(filters, { suspect = false, freshness = freshness })
+  end
+  gather(server, filters, function(notes)
+    show_notes(server, 'stale notes', notes, 'no note is stale.')
   end)
 end
 

@@ -17,19 +17,27 @@ local function entry(root, target, line, text)
   return { filename = vim.fs.joinpath(root, (split(target))), lnum = given(line) or 1, text = text }
 end
 
+local function weight(note, anchor)
+  return anchor.suspect and 2 or anchor.freshness == note.freshness and 1 or 0
+end
+
 function M.note(root, note)
-  local state = note.freshness == 'fresh' and '' or ('[' .. note.freshness .. '] ')
+  local state = note.suspect and 'suspect' or note.freshness
+  if state == 'stale' or state == 'drifted' then
+    state = 'changed'
+  end
+  local text = (state == 'fresh' and '' or ('[' .. state .. '] ')) .. note.title
   local chosen
   for _, anchor in ipairs(note.anchors) do
-    if given(anchor.current) and (not chosen or anchor.freshness == note.freshness) then
+    if given(anchor.current) and (not chosen or weight(note, anchor) > weight(note, chosen)) then
       chosen = anchor
     end
   end
   if not chosen then
-    return { filename = given(note.file), lnum = 1, text = state .. note.title }
+    return { filename = given(note.file), lnum = 1, text = text }
   end
-  local why = #chosen.reasons > 0 and (' (' .. table.concat(chosen.reasons, '; ') .. ')') or ''
-  return entry(root, chosen.current, chosen.line, state .. note.title .. why)
+  local why = given(chosen.suspect_reason) or table.concat(chosen.reasons, '; ')
+  return entry(root, chosen.current, chosen.line, why == '' and text or ('%s (%s)'):format(text, why))
 end
 
 function M.change(root, episode, change)
