@@ -10,7 +10,7 @@ from heapq import nlargest
 from itertools import islice
 from math import log
 
-from sidecar.memory.search.terms import forms_of, telling_words, terms_of
+from sidecar.text.terms import forms_of, telling_words, terms_of
 from sidecar.memory.store.note_set import LiveNotes, LoadedNote
 from sidecar.store.locks import in_turns
 

@@ -1,18 +1,17 @@
-"""Splits text into the stemmed terms that keyword search indexes."""
+"""Splits text into stemmed terms, for keyword search and for matching a note's words with code."""
 
 import re
 import unicodedata
 from functools import cache, lru_cache
 from typing import Any
 
-from sidecar.syntax.model import WORD
-
+_WORD = re.compile(r"\w+")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _UNSPACED = re.compile("([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _LONGEST_WORD = 100
-_STOP_WORDS = frozenset(
-    WORD.findall(
+STOP_WORDS = frozenset(
+    _WORD.findall(
         "a an and are as at be by can do does for from has have how i if in is it its of on or so that the "
         "their there this to was we were what when where which who why will with you"
     )
@@ -29,7 +28,7 @@ def _stemmer() -> Any:
 def words_of(text: str) -> list[str]:
     if not text.isascii():
         text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
-    return WORD.findall(text)
+    return _WORD.findall(text)
 
 
 @lru_cache(maxsize=20_000)
@@ -56,4 +55,4 @@ def terms_of(text: str) -> list[str]:
 def telling_words(query: str) -> list[str]:
     """Without stop words, unless that leaves none: `why is the cache cold` gives `cache` and `cold`."""
     words = list(dict.fromkeys(words_of(query)))
-    return [word for word in words if word.lower() not in _STOP_WORDS] or words
+    return [word for word in words if word.lower() not in STOP_WORDS] or words

@@ -1,0 +1,161 @@
+"""What an edit removed and added, without the noise: log lines, type annotations and renamed locals."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, lru_cache
+from itertools import chain
+
+from sidecar.memory.freshness.suspicion_words import token_terms
+from sidecar.syntax.model import Statement
+
+Tokens = tuple[str, ...]
+
+_MOST_COMPARED = 40
+_LOG_CALL = re.compile(
+    r"(?:(?:self|this|\w) \. )?_?(?:(?:log|logger|logging|console|slog|tracing) (?:\.|::) \w+|"
+    r"(?:fmt \. |System \. \w+ \. )?e?print(?:ln|f)?|log|debug\w*|trace|info|warn) (?:! )?\(",
+    re.I,
+)
+_DEFINES = frozenset(("def", "function", "fn", "func", "fun"))
+_DECLARES = frozenset(("let", "const", "var", "val", "mut", "for", "as"))
+_OPENS, _CLOSES = frozenset("([{<"), frozenset(")]}>")
+
+
+class Diff:
+    """Statements are matched by content, so one that only moved is neither removed nor added."""
+
+    def __init__(self, was: Sequence[Statement], now: Sequence[Statement], kept: Callable[[Tokens], bool]) -> None:
+        """`kept` picks the log lines and locals that matter to the note, and so are not noise."""
+        self.was, self.now = was, now
+        removed, added = _unmatched(was, now), _unmatched(now, was)
+        for side in (removed, added):
+            for index, tokens in list(side.items()):
+                if _LOG_CALL.match(" ".join(tokens[:8])) and not kept(tokens):
+                    del side[index]
+        self.renamed = self._renamed_locals(removed.values(), added.values())
+        """The new name of each local variable or parameter that has one."""
+        spare = Counter(added.values())
+        self.removed: dict[int, Tokens] = {}
+        """By index in `was`."""
+        for index, tokens in removed.items():
+            renamed = tuple(self.renamed.get(token, token) for token in tokens)
+            if spare[renamed]:
+                spare[renamed] -= 1
+            else:
+                self.removed[index] = renamed
+        self.added = list(spare.elements())
+        self._successors: dict[int, tuple[Tokens, float]] = {}
+
+    @cached_property
+    def old_tokens(self) -> frozenset[str]:
+        return frozenset(chain.from_iterable(each.words for each in self.was))
+
+    @cached_property
+    def new_tokens(self) -> frozenset[str]:
+        return frozenset(chain.from_iterable(each.words for each in self.now))
+
+    @cached_property
+    def old_terms(self) -> frozenset[str]:
+        return terms_in(self.old_tokens)
+
+    @cached_property
+    def new_terms(self) -> frozenset[str]:
+        return terms_in(self.new_tokens)
+
+    def successor(self, index: int) -> tuple[Tokens, float]:
+        """The added statement most like a removed one, and the share of its words that did not survive there."""
+        if index not in self._successors:
+            old = _words(self.removed[index])
+            # In a large rewrite, only those at about the same place are compared.
+            middle = self._ranks[index] * len(self.added) // len(self.removed)
+            near = self.added[max(0, middle - _MOST_COMPARED) : middle + _MOST_COMPARED]
+            best = max(near, key=lambda new: (len(old & _words(new)), -len(new)), default=())
+            self._successors[index] = best, len(old - _words(best)) / len(old)
+        return self._successors[index]
+
+    def loss(self, index: int) -> float:
+        return self.successor(index)[1] if index in self.removed else 0.0
+
+    @cached_property
+    def _ranks(self) -> dict[int, int]:
+        return {index: rank for rank, index in enumerate(self.removed)}
+
+    def _renamed_locals(self, removed: Iterable[Tokens], added: Iterable[Tokens]) -> dict[str, str]:
+        """`let s = 0` to `let sum = 0` is a rename if `s` is now nowhere, and `sum` was nowhere before."""
+        binders = [(tokens, _bound(tokens)) for tokens in removed]
+        vanished = {name for _, names in binders for name in names if name not in self.new_tokens}
+        if not vanished:
+            return {}
+        by_shape = {tuple(each if each in self.old_tokens else "" for each in new): new for new in added}
+        renamed = {}
+        for old, names in binders:
+            new = by_shape.get(tuple("" if each in vanished else each for each in old), ())
+            renamed |= {a: b for a, b in zip(old, new, strict=False) if a in names and a != b}
+        return renamed
+
+
+def terms_in(tokens: Iterable[str]) -> frozenset[str]:
+    return frozenset().union(*map(token_terms, tokens))
+
+
+def is_word(token: str) -> bool:
+    return token[0].isalnum() or any(character.isalnum() for character in token[1:20])
+
+
+@lru_cache(maxsize=5000)
+def _words(tokens: Tokens) -> frozenset[str]:
+    return frozenset(filter(is_word, tokens)) or frozenset(tokens)
+
+
+def _unmatched(these: Sequence[Statement], those: Sequence[Statement]) -> dict[int, Tokens]:
+    spare, found = Counter(each.digest for each in those), {}
+    for index, each in enumerate(these):
+        if spare[each.digest]:
+            spare[each.digest] -= 1
+        elif tokens := _without_annotations(_with_whole_numbers(each.words)):
+            found[index] = tokens
+    return found
+
+
+def _with_whole_numbers(tokens: Tokens) -> Tokens:
+    """A file with no grammar is split at every dot: `3`, `.`, `11` becomes `3.11`."""
+    joined: list[str] = []
+    for token in tokens:
+        if token[0].isdigit() and len(joined) > 1 and joined[-1] == "." and joined[-2][-1].isdigit():
+            joined[-2:] = [f"{joined[-2]}.{token}"]
+        else:
+            joined.append(token)
+    return tuple(joined)
+
+
+def _without_annotations(tokens: Tokens) -> Tokens:
+    """`def f(a: int = 1) -> str:` becomes `def f(a = 1)`, and `key: str = k` becomes `key = k`."""
+    is_header = not _DEFINES.isdisjoint(tokens[:3]) and "(" in tokens
+    end = len(tokens) if is_header else tokens.index("=") if "=" in tokens else 0
+    if not is_header and (":" not in tokens[:end] or not _words(tokens[:1]) or "-" in tokens[:end]):
+        return tokens
+    kept, depth, in_type = [], 0, False
+    for token in tokens[:end]:
+        if in_type and depth == 0 and token in (",", ")", "="):
+            in_type = False
+        if in_type:
+            depth += (token in _OPENS) - (token in _CLOSES)
+        elif token in (":", "->"):
+            in_type, depth = True, 0
+        else:
+            kept.append(token)
+    return (*kept, *tokens[end:])
+
+
+def _bound(tokens: Tokens) -> set[str]:
+    """The names that a statement seems to introduce: parameters, loop variables and targets of assignments."""
+    is_header = not _DEFINES.isdisjoint(tokens[:3])
+    names, depth = set(), 0
+    for before, token, after in zip(("", *tokens), tokens, (*tokens[1:], ""), strict=False):
+        depth += (token == "(") - (token == ")")
+        if token.isidentifier() and before != ".":
+            is_target = depth == 0 and (after in ("=", ":=") or (after == "," and not before))
+            if is_target or before in _DECLARES or (is_header and depth and before in ("(", ",")):
+                names.add(token)
+    return names

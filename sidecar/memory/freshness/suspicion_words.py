@@ -1,0 +1,156 @@
+"""Reads a note's prose, and the tokens of code, into terms that can be compared.
+
+A *term* is a stemmed word, a part of an identifier, or a number: "retries" and `withRetry` share `retri`.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from sidecar.text.terms import STOP_WORDS, forms_of, words_of
+
+_LONGEST_PROSE = 4000
+_LONGEST_TOKEN = 300
+# English and code both use these everywhere, so sharing one means nothing.
+_EMPTY_WORDS = STOP_WORDS | frozenset(
+    words_of(
+        "about after again all already also always another any because been before being both but cannot case "
+        "code const could def did doesn don each either else err even ever every false fn func function get had "
+        "here instead into isn just let like ll made make makes may might more most much must need needed needs "
+        "never new nil no none nor not note now null off ok once one only other otherwise our out over own put "
+        "re return returned returns same see self set sets should since some still such sure than them then "
+        "these they those too true under until up us use used uses using var ve very via want way while without "
+        "won would yet your"
+    )
+)
+_NUMBER = re.compile(r"(?<![\w.])v?(0x[\da-f]+\b|\d+(?:[,_]\d{3})*(?:\.\d+)*)", re.I)
+_NUMBER_WORDS = {
+    **{word: n for n, word in enumerate(words_of("zero one two three four five six seven eight nine ten"))},
+    **{word: 10 * n for n, word in enumerate(words_of("twenty thirty forty fifty sixty seventy eighty ninety"), 2)},
+    **{"eleven": 11, "twelve": 12, "fifteen": 15, "sixteen": 16, "hundred": 100, "thousand": 1000, "twice": 2},
+}
+# What code may multiply an amount by: "five minutes" is 5, 300 or 300000.
+_UNITS = {
+    r"ms|milliseconds?": (0.001,),
+    r"s|secs?|seconds?": (1000,),
+    r"mins?|minutes?": (60, 60_000),
+    r"h|hours?": (60, 3600, 3_600_000),
+    r"days?": (24, 86_400, 86_400_000),
+    r"weeks?": (7, 604_800, 604_800_000),
+    r"k|ki?b": (1000, 2**10),
+    r"mi?b|million": (10**6, 2**10, 2**20),
+    r"gi?b": (10**9, 2**10, 2**30),
+    r"%|percent|per cent": (0.01,),
+}
+_AMOUNT = re.compile(
+    rf"(?:(?<!#){_NUMBER.pattern}|\b({'|'.join(_NUMBER_WORDS)}|an?(?= (?:minute|hour|day|week)))\b)"
+    rf"(?:[ -]?({'|'.join(_UNITS)})(?!\w))?",
+    re.I,
+)
+_NAME = re.compile(r"`+([^`\n]+)`+|\b(\w+_\w+|_\w+|\w*[a-z][A-Z]\w*|\w+(?=\(\)))")
+_DENIAL = re.compile(r"(?:\b(?:no|not|never|without|avoids?|nothing)|n['’]t)\s+((?:[\w`'-]+ ?){1,5})", re.I)
+_CLAUSE = re.compile(r"\b(?:so|because|since|as|if|when|unless|but|and|until|which|that)\b", re.I)
+_CONDITION = re.compile(r"\b(?:if|when|unless|whether|case|otherwise|may|might)\b[^.,;:]*$", re.I)
+# What a note may deny in one word, and code brings in under another.
+_SYNONYMS = (
+    "retry backoff attempt",
+    "lock mutex rlock synchronized semaphore",
+    "cache memoize memoise lru",
+    "log logger logging print println console",
+    "sort order",
+    "timeout deadline",
+    "throw raise panic",
+    "catch except rescue",
+    "validate validation verify",
+)
+
+
+class Prose(NamedTuple):
+    """Each mapping leads to the note's own spelling."""
+
+    terms: dict[str, str]
+    names: dict[str, str]
+    """What it puts in backticks or spells as an identifier, by the term for the whole name."""
+    amounts: dict[str, str]
+    """By each number that may stand for it in code."""
+    denials: tuple[dict[str, str], ...]
+    """The terms of each thing that it says is absent: "never logs the token" gives `log` and `token`."""
+
+
+@lru_cache(maxsize=2000)
+def read_prose(text: str) -> Prose:
+    text = re.sub(r"\w+://\S+", " ", text[:_LONGEST_PROSE])
+    words = words_of(text)
+    terms = {term: word for word in reversed(words) for term in _word_terms(word)}
+    for first, second in pairwise(words):
+        # "blue-green" and "time out" may be one word in code.
+        if first.isalpha() and second.isalnum() and len(first) > 1 and first.lower() not in STOP_WORDS:
+            joined = f"{first}-{second}" if f"{first}-{second}" in text else f"{first} {second}"
+            terms.setdefault(whole_term(first + second), joined)
+    named = (word for found in _NAME.finditer(text) for word in words_of(found[1] or found[2]))
+    names = {whole_term(word): word for word in named if _word_terms(word)}
+    return Prose(terms, names, dict(_amounts(text)), tuple(_denials(text)))
+
+
+@lru_cache(maxsize=50_000)
+def token_terms(token: str) -> frozenset[str]:
+    return frozenset(term for word in words_of(token[:_LONGEST_TOKEN]) for term in _word_terms(word))
+
+
+@lru_cache(maxsize=50_000)
+def whole_terms(token: str) -> frozenset[str]:
+    """Without the parts of identifiers."""
+    return frozenset(whole_term(word) for word in words_of(token[:_LONGEST_TOKEN]) if _word_terms(word))
+
+
+def whole_term(word: str) -> str:
+    return forms_of(word)[0]
+
+
+def numbers_in(token: str) -> list[str]:
+    return [_by_value(number) for number in _NUMBER.findall(token[:_LONGEST_TOKEN])]
+
+
+def _word_terms(word: str) -> tuple[str, ...]:
+    if word.lower() in _EMPTY_WORDS or word[0].isdigit():
+        return ()
+    return tuple(
+        form for form in forms_of(word) if len(form) > 1 and form not in _EMPTY_WORDS and not form.isdigit()
+    )
+
+
+def _by_value(number: str) -> str:
+    """`0x10`, `16.0` and `16` are the same, and the versions `3.1` and `3.10` are not."""
+    if number[:2].lower() == "0x":
+        return str(int(number[:40], 16))
+    return re.sub(r"[,_]|\.0+$", "", number)
+
+
+def _amounts(text: str) -> Iterator[tuple[str, str]]:
+    for found in _AMOUNT.finditer(text):
+        digits, word, unit = found.groups()
+        number = _by_value(digits) if digits else str(_NUMBER_WORDS.get(word.lower(), 1))
+        if number in ("0", "1") and not unit and not digits:
+            continue  # "one" is seldom an amount
+        yield number, found[0]
+        for units, factors in _UNITS.items():
+            if unit and number.count(".") < 2 and re.fullmatch(units, unit, re.I):
+                yield from ((f"{float(number) * factor:.12g}", found[0]) for factor in factors)
+
+
+def _denials(text: str) -> Iterator[dict[str, str]]:
+    for found in _DENIAL.finditer(text):
+        # "If there is no cache" describes a case, and denies nothing.
+        if _CONDITION.search(text, max(0, found.start() - 60), found.start()):
+            continue
+        words = [word for word in words_of(_CLAUSE.split(found[1])[0]) if _word_terms(word)]
+        if words:
+            yield {whole_term(word): word for word in words[:3]}
+
+
+@lru_cache(maxsize=1000)
+def synonyms(term: str) -> frozenset[str]:
+    groups = (frozenset(map(whole_term, group.split())) for group in _SYNONYMS)
+    return next((group for group in groups if term in group), frozenset((term,)))
