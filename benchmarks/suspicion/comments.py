@@ -28,7 +28,11 @@ def comments(text: str, suffix: str) -> Iterator[tuple[int, int]]:
     for found in LEXERS[suffix].finditer(text):
         if found["comment"]:
             yield found.span("comment")
-        elif suffix == ".py" and found["doc"] and not text[: found.start()].rstrip().endswith(tuple("([{,=+%\\")):
+        elif (
+            suffix == ".py"
+            and found["doc"]
+            and not text[: found.start()].rstrip().endswith(tuple("([{,=+%\\"))
+        ):
             yield found.span("doc")
 
 

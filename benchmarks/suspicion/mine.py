@@ -21,7 +21,9 @@ EXPLAINS = re.compile(
     r"instead|unless|in case|prevents?|workaround|cannot|can't|don't|doesn't|due to|safe|requires?|default)\b",
     re.I,
 )
-SENTENCE = re.compile(r"[A-Za-z`].*?(?:[.!?](?=\s|\"\"\")|(?=\n[\s#/*]*(?:\n|[@:]\w)|\s*(?:\*/|\"\"\")?\Z))", re.S)
+SENTENCE = re.compile(
+    r"[A-Za-z`].*?(?:[.!?](?=\s|\"\"\")|(?=\n[\s#/*]*(?:\n|[@:]\w)|\s*(?:\*/|\"\"\")?\Z))", re.S
+)
 
 
 def sentences(source: list[str], symbol: Symbol, suffix: str) -> Iterator[list[int]]:
@@ -69,9 +71,9 @@ def cases_in(clone: Path, commit: str, parent: str, path: str, chance: random.Ra
             is_doc = span[0] < old.line or (suffix == ".py" and "#" not in source[span[0] - 1][: span[1]])
             yield {
                 "id": hashlib.sha256(f"{commit}{path}{span}".encode()).hexdigest()[:10],
-                **{"old_commit": parent, "new_commit": commit, "old_path": path, "new_path": path},
-                **{"symbol": old.qualified, "old_line": old.line, "note_span": span},
-                **{"old_span": [old.start_line, old.end_line], "new_span": [new.start_line, new.end_line]},
+                "old_commit": parent, "new_commit": commit, "old_path": path, "new_path": path,
+                "symbol": old.qualified, "old_line": old.line, "note_span": span,
+                "old_span": [old.start_line, old.end_line], "new_span": [new.start_line, new.end_line],
                 "member": bool(old.parent) and suffix != ".go",
                 "place": "doc" if is_doc else "inline",
                 "beside_line": None if is_doc else next((n for n in code_at if n >= span[0]), None),
@@ -80,7 +82,16 @@ def cases_in(clone: Path, commit: str, parent: str, path: str, chance: random.Ra
 
 
 def mine(clone: Path) -> Iterator[Case]:
-    command = ["git", "-C", str(clone), "log", "--no-merges", "--diff-filter=M", "--name-only", "--format=%x00%H %P"]
+    command = [
+        "git",
+        "-C",
+        str(clone),
+        "log",
+        "--no-merges",
+        "--diff-filter=M",
+        "--name-only",
+        "--format=%x00%H %P",
+    ]
     commits = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split("\0")[1:]
     chance = random.Random(0)
     chance.shuffle(commits)

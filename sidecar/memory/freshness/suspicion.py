@@ -1,9 +1,30 @@
-"""Whether a change probably made a note's words untrue."""
+"""Whether a change probably made a note's words untrue.
 
+    prose -> suspicion_words.Prose -+-> suspicion_rules: a direct contradiction, such as a number that changed
+    Edit  -> suspicion_diff.Diff   -+-> suspicion_score: otherwise, how much of what it speaks of was rewritten
+
+A class, file or folder is judged by the rules alone, since the volume of change in one says little.
+"""
+
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from sidecar.memory.freshness import suspicion_rules as rules
+from sidecar.memory.freshness import suspicion_score as score
+from sidecar.memory.freshness.suspicion_diff import Diff, terms_in
+from sidecar.memory.freshness.suspicion_words import Prose, numbers_in, read_prose, token_terms, whole_term
 from sidecar.syntax.model import Statement
+from sidecar.text.terms import words_of
+
+_RULES = (
+    rules.name_gone,
+    rules.amount_changed,
+    rules.denial_broken,
+    rules.word_replaced,
+    rules.setting_changed,
+    rules.word_gone,
+)
 
 
 class Edit(NamedTuple):
@@ -18,13 +39,76 @@ class Edit(NamedTuple):
     """What the anchored symbol was and is called."""
     holds_members: bool
     """It is a class, file or folder."""
+    quote_holds: bool = False
+    """The note rests on a quote that is intact, so only something that it denies can make it untrue."""
+
+
+class Findings(NamedTuple):
+    contradiction: str | None
+    signals: score.Signals | None = None
+    """None if the score has no say."""
+    has_line: bool = False
+    rewrite: str = ""
+    """The reason to give if the score is high."""
 
 
 def suspicion(prose: str, edit: Edit) -> str | None:
     """One sentence without its full stop, such as "it speaks of `compare_digest`, which is gone"."""
-    return None
+    found = examine(prose, edit)
+    if found.contradiction or found.signals is None:
+        return found.contradiction
+    model = score.WITH_LINE if found.has_line else score.WITHOUT_LINE
+    return found.rewrite if model.chance(found.signals) >= score.THRESHOLD else None
+
+
+def examine(text: str, edit: Edit) -> Findings:
+    """All that does not depend on the fitted weights."""
+    prose = read_prose(text)
+    diff = Diff(edit.was, edit.now, prose.speaks_of_logging, edit.own_names)
+    if not edit.was or not (diff.removed or diff.added or diff.renamed):
+        return Findings(None)
+    if edit.quote_holds:
+        return Findings(rules.denial_broken(prose, diff))
+    contradiction = next(filter(None, (rule(prose, diff) for rule in _RULES)), None)
+    if edit.holds_members or not (diff.removed or diff.added):
+        return Findings(contradiction)
+    line = _line_inside(edit)
+    signals = score.measure(prose, diff, line)
+    return Findings(contradiction, signals, line is not None, _describe_rewrite(prose, diff, line))
 
 
 def linked_words(prose: str, statements: Sequence[Statement], own_names: tuple[str, ...]) -> list[str]:
     """The words of this code that the prose is taken to speak of, the most telling first."""
-    return []
+    read, own = read_prose(prose), terms_in(own_names)
+    ranks: dict[str, tuple[bool, bool, int]] = {}
+    for token, count in Counter(token for each in statements for token in each.words).items():
+        for number in numbers_in(token) if read.amounts else ():
+            if number in read.amounts:
+                ranks[number] = (False, True, count)
+        if not token_terms(token).isdisjoint(read.terms):
+            for word in words_of(token):
+                if word not in own_names and (shared := token_terms(word) & read.terms.keys()):
+                    is_vague = whole_term(word) not in read.terms or shared <= own
+                    ranks[word] = (is_vague, whole_term(word) not in read.names, count)
+    return sorted(ranks, key=ranks.__getitem__)
+
+
+def _line_inside(edit: Edit) -> int | None:
+    """A note written on a function's header is about all of it."""
+    names = set(edit.own_names)
+    header = next((index for index, each in enumerate(edit.was[:4]) if names & set(each.words)), -1)
+    return edit.written_at if edit.written_at is not None and edit.written_at > header else None
+
+
+def _describe_rewrite(prose: Prose, diff: Diff, line: int | None) -> str:
+    if line is not None and line in diff.removed:
+        return f"the line that it was written on changed: {rules.what_became(diff, line)}"
+    links = score.link_strengths(prose, [each.words for each in diff.was])
+    index = max(diff.removed, key=lambda each: links[each] * (diff.loss(each) + 0.1), default=None)
+    if index is not None and links[index]:
+        word = prose.spelling(terms_in(diff.was[index].words))
+        return f'it speaks of "{word}", and {rules.what_became(diff, index)}'
+    for new in diff.added:
+        if not terms_in(new).isdisjoint(prose.terms):
+            return f'it speaks of "{prose.spelling(terms_in(new))}", and {rules.code(new)} is new'
+    return f"its code was largely rewritten: {len(diff.removed)} of {len(diff.was)} statements went, and {len(diff.added)} came"

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain
 
@@ -25,13 +25,14 @@ _OPENS, _CLOSES = frozenset("([{<"), frozenset(")]}>")
 class Diff:
     """Statements are matched by content, so one that only moved is neither removed nor added."""
 
-    def __init__(self, was: Sequence[Statement], now: Sequence[Statement], kept: Callable[[Tokens], bool]) -> None:
-        """`kept` picks the log lines and locals that matter to the note, and so are not noise."""
-        self.was, self.now = was, now
+    def __init__(
+        self, was: Sequence[Statement], now: Sequence[Statement], with_logging: bool, own_names: Sequence[str]
+    ) -> None:
+        self.was, self.now, self._own_names = was, now, own_names
         removed, added = _unmatched(was, now), _unmatched(now, was)
         for side in (removed, added):
             for index, tokens in list(side.items()):
-                if _LOG_CALL.match(" ".join(tokens[:8])) and not kept(tokens):
+                if not with_logging and _LOG_CALL.match(" ".join(tokens[:8])):
                     del side[index]
         self.renamed = self._renamed_locals(removed.values(), added.values())
         """The new name of each local variable or parameter that has one."""
@@ -53,7 +54,8 @@ class Diff:
 
     @cached_property
     def new_tokens(self) -> frozenset[str]:
-        return frozenset(chain.from_iterable(each.words for each in self.now))
+        """With the symbol's old name, which does not count as gone after a rename."""
+        return frozenset(chain(self._own_names, *(each.words for each in self.now)))
 
     @cached_property
     def old_terms(self) -> frozenset[str]:

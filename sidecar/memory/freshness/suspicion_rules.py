@@ -64,7 +64,12 @@ def amount_changed(prose: Prose, diff: Diff) -> str | None:
             if said in ("0", "1"):
                 is_telling = is_linked and is_replaced
             else:
-                is_telling = is_linked or (is_replaced and number not in diff.new_tokens) or len(number) > 1 and number not in diff.new_tokens
+                is_telling = (
+                    is_linked
+                    or (is_replaced and number not in diff.new_tokens)
+                    or (len(number) > 1
+                    and number not in diff.new_tokens)
+                )
             if is_telling:
                 return f'it says "{said}", and {what_became(diff, index)}'
     return None
@@ -86,7 +91,7 @@ def setting_changed(prose: Prose, diff: Diff) -> str | None:
     """ "Strict mode is on", and `strict = true` becomes `strict = false`. A version may move on unremarked."""
     for index, before, out, put in _replacements(prose, diff):
         if before and all(map(_is_value, out + put)) and not any(each.count(".") for each in out):
-            parts = token_terms(before) 
+            parts = token_terms(before)
             spoken = sorted(parts & prose.terms.keys())
             if spoken and (2 * len(spoken) >= len(parts) - 1):
                 return f'it speaks of "{prose.terms[spoken[0]]}", and {what_became(diff, index)}'
@@ -107,7 +112,9 @@ def what_became(diff: Diff, index: int) -> str:
     old, (new, loss) = diff.removed[index], diff.successor(index)
     if not new or loss > 0.7:
         return f"{code(old)} is gone"
-    same = next((n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
+    same = next(
+        (n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new))
+    )
     start = same - 4 if same > 10 else 0
     return f"{code(old[start:])} is now {code(new[start:])}"
 

@@ -39,9 +39,9 @@ class Model(NamedTuple):
         return 1 / (1 + exp(-self.bias - sum(a * b for a, b in zip(self.weights, signals, strict=True))))
 
 
-WITHOUT_LINE = Model(-6.0, Signals(3.0, 1.8, 2.1, 2.2, 1.0))
-WITH_LINE = Model(-6.0, Signals(1.0, 0.5, 1.0, 2.5, 2.0, 2.2, 3.5))
-THRESHOLD = 0.3
+WITHOUT_LINE = Model(-4.6, Signals(2.6, 1.5, 2.0, 2.5, 2.0))
+WITH_LINE = Model(-5.0, Signals(1.5, 0.3, 1.5, 2.4, 2.3, 2.2, 3.7))
+THRESHOLD = 0.23
 
 _UNLINKED_WEIGHT = 0.5
 """A note that shares few words with the code is taken to be about all of it, as if by half a word."""
@@ -58,11 +58,17 @@ def measure(prose: Prose, diff: Diff, written_at: int | None) -> Signals:
     was = [each.words for each in diff.was]
     links = link_strengths(prose, was)
     losses = [diff.loss(index) for index in range(len(was))]
-    linked_loss = sum(links[index] * losses[index] for index in diff.removed) + _UNLINKED_WEIGHT * fmean(losses)
+    linked_loss = sum(links[index] * losses[index] for index in diff.removed) + _UNLINKED_WEIGHT * fmean(
+        losses
+    )
     before = Counter(term for each in was for term in statement_terms(each))
     change = Counter(term for each in diff.added for term in statement_terms(each))
     change.subtract(term for each in diff.removed.values() for term in statement_terms(each))
-    shifts = [abs(change[t]) / max(before[t], before[t] + change[t], 1) for t in prose.terms if before[t] or change[t]]
+    shifts = [
+        abs(change[t]) / max(before[t], before[t] + change[t], 1)
+        for t in prose.terms
+        if before[t] or change[t]
+    ]
     grown = sum(map(_size, diff.added)) - sum(map(_size, diff.removed.values()))
     deepest = (
         fmean(max(0, -change[term]) / max(before[term], -change[term], 1) for term in sorted(terms))

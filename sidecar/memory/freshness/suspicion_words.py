@@ -4,7 +4,7 @@ A *term* is a stemmed word, a part of an identifier, or a number: "retries" and 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -28,8 +28,19 @@ _EMPTY_WORDS = STOP_WORDS | frozenset(
 _NUMBER = re.compile(r"(?<![\w.])v?(0x[\da-f]+\b|\d+(?:[,_]\d{3})*(?:\.\d+)*)", re.I)
 _NUMBER_WORDS = {
     **{word: n for n, word in enumerate(words_of("zero one two three four five six seven eight nine ten"))},
-    **{word: 10 * n for n, word in enumerate(words_of("twenty thirty forty fifty sixty seventy eighty ninety"), 2)},
-    **{"eleven": 11, "twelve": 12, "fifteen": 15, "sixteen": 16, "hundred": 100, "thousand": 1000, "twice": 2},
+    **{
+        word: 10 * n
+        for n, word in enumerate(words_of("twenty thirty forty fifty sixty seventy eighty ninety"), 2)
+    },
+
+        "eleven": 11,
+        "twelve": 12,
+        "fifteen": 15,
+        "sixteen": 16,
+        "hundred": 100,
+        "thousand": 1000,
+        "twice": 2
+    ,
 }
 # What code may multiply an amount by: "five minutes" is 5, 300 or 300000.
 _UNITS = {
@@ -77,6 +88,14 @@ class Prose(NamedTuple):
     """By each number that may stand for it in code."""
     denials: tuple[dict[str, str], ...]
     """The terms of each thing that it says is absent: "never logs the token" gives `log` and `token`."""
+
+    @property
+    def speaks_of_logging(self) -> bool:
+        return not (synonyms("log") | {"warn"}).isdisjoint(self.terms)
+
+    def spelling(self, terms: Set[str]) -> str:
+        """The longest of the note's words that has one of these terms."""
+        return max((self.terms[term] for term in sorted(terms & self.terms.keys())), key=len)
 
 
 @lru_cache(maxsize=2000)

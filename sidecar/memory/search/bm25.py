@@ -10,9 +10,9 @@ from heapq import nlargest
 from itertools import islice
 from math import log
 
-from sidecar.text.terms import forms_of, telling_words, terms_of
 from sidecar.memory.store.note_set import LiveNotes, LoadedNote
 from sidecar.store.locks import in_turns
+from sidecar.text.terms import forms_of, telling_words, terms_of
 
 Postings = dict[str, int]
 """How much a term says about each note that has it, up to 255, in the order in which they were indexed."""
