@@ -1,4 +1,4 @@
-"""Makes a set of cases from a repository's history: `python -m benchmarks.suspicion.mine CLONES OWNER/NAME`."""
+"""Makes a set from a history: `python -m benchmarks.suspicion.mine CLONES OWNER/NAME`."""
 
 import hashlib
 import json
@@ -71,9 +71,15 @@ def cases_in(clone: Path, commit: str, parent: str, path: str, chance: random.Ra
             is_doc = span[0] < old.line or (suffix == ".py" and "#" not in source[span[0] - 1][: span[1]])
             yield {
                 "id": hashlib.sha256(f"{commit}{path}{span}".encode()).hexdigest()[:10],
-                "old_commit": parent, "new_commit": commit, "old_path": path, "new_path": path,
-                "symbol": old.qualified, "old_line": old.line, "note_span": span,
-                "old_span": [old.start_line, old.end_line], "new_span": [new.start_line, new.end_line],
+                "old_commit": parent,
+                "new_commit": commit,
+                "old_path": path,
+                "new_path": path,
+                "symbol": old.qualified,
+                "old_line": old.line,
+                "note_span": span,
+                "old_span": [old.start_line, old.end_line],
+                "new_span": [new.start_line, new.end_line],
                 "member": bool(old.parent) and suffix != ".go",
                 "place": "doc" if is_doc else "inline",
                 "beside_line": None if is_doc else next((n for n in code_at if n >= span[0]), None),

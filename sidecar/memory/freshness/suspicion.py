@@ -1,7 +1,7 @@
 """Whether a change probably made a note's words untrue.
 
     prose -> suspicion_words.Prose -+-> suspicion_rules: a direct contradiction, such as a number that changed
-    Edit  -> suspicion_diff.Diff   -+-> suspicion_score: otherwise, how much of what it speaks of was rewritten
+    Edit  -> suspicion_diff.Diff   -+-> suspicion_score: otherwise, how much of its subject was rewritten
 
 A class, file or folder is judged by the rules alone, since the volume of change in one says little.
 """
@@ -13,6 +13,7 @@ from typing import NamedTuple
 from sidecar.memory.freshness import suspicion_rules as rules
 from sidecar.memory.freshness import suspicion_score as score
 from sidecar.memory.freshness.suspicion_diff import Diff, terms_in
+from sidecar.memory.freshness.suspicion_reasons import code, what_became
 from sidecar.memory.freshness.suspicion_words import Prose, numbers_in, read_prose, token_terms, whole_term
 from sidecar.syntax.model import Statement
 from sidecar.text.terms import words_of
@@ -24,6 +25,7 @@ _RULES = (
     rules.word_replaced,
     rules.setting_changed,
     rules.word_gone,
+    rules.condition_flipped,
 )
 
 
@@ -65,12 +67,15 @@ def examine(text: str, edit: Edit) -> Findings:
     """All that does not depend on the fitted weights."""
     prose = read_prose(text)
     diff = Diff(edit.was, edit.now, prose.speaks_of_logging, edit.own_names)
-    if not edit.was or not (diff.removed or diff.added or diff.renamed):
+    if not edit.was:
         return Findings(None)
     if edit.quote_holds:
         return Findings(rules.denial_broken(prose, diff))
     contradiction = next(filter(None, (rule(prose, diff) for rule in _RULES)), None)
-    if edit.holds_members or not (diff.removed or diff.added):
+    if edit.holds_members:
+        return Findings(contradiction)
+    contradiction = contradiction or rules.order_changed(prose, diff)
+    if not diff.removed and not diff.added:
         return Findings(contradiction)
     line = _line_inside(edit)
     signals = score.measure(prose, diff, line)
@@ -102,13 +107,14 @@ def _line_inside(edit: Edit) -> int | None:
 
 def _describe_rewrite(prose: Prose, diff: Diff, line: int | None) -> str:
     if line is not None and line in diff.removed:
-        return f"the line that it was written on changed: {rules.what_became(diff, line)}"
+        return f"the line that it was written on changed: {what_became(diff, line)}"
     links = score.link_strengths(prose, [each.words for each in diff.was])
     index = max(diff.removed, key=lambda each: links[each] * (diff.loss(each) + 0.1), default=None)
     if index is not None and links[index]:
         word = prose.spelling(terms_in(diff.was[index].words))
-        return f'it speaks of "{word}", and {rules.what_became(diff, index)}'
+        return f'it speaks of "{word}", and {what_became(diff, index)}'
     for new in diff.added:
         if not terms_in(new).isdisjoint(prose.terms):
-            return f'it speaks of "{prose.spelling(terms_in(new))}", and {rules.code(new)} is new'
-    return f"its code was largely rewritten: {len(diff.removed)} of {len(diff.was)} statements went, and {len(diff.added)} came"
+            return f'it speaks of "{prose.spelling(terms_in(new))}", and {code(new)} is new'
+    counts = f"{len(diff.removed)} of its {len(diff.was)} statements changed or went"
+    return f"its code was largely rewritten: {counts if diff.removed else 'it more than doubled'}"

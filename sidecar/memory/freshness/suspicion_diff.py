@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from functools import cached_property, lru_cache
 from itertools import chain
 
@@ -57,16 +57,31 @@ class Diff:
         """With the symbol's old name, which does not count as gone after a rename."""
         return frozenset(chain(self._own_names, *(each.words for each in self.now)))
 
-    @cached_property
-    def old_terms(self) -> frozenset[str]:
-        return terms_in(self.old_tokens)
+    def had(self, term: str) -> bool:
+        return bool(_holding(term, self.old_tokens))
 
-    @cached_property
-    def new_terms(self) -> frozenset[str]:
-        return terms_in(self.new_tokens)
+    def has_now(self, term: str) -> bool:
+        return bool(_holding(term, self.new_tokens))
+
+    def terms_beside(self, term: str, side: Sequence[Statement]) -> list[frozenset[str]]:
+        """The terms of each statement, in `was` or `now`, that has this one."""
+        tokens = _holding(term, self.old_tokens if side is self.was else self.new_tokens)
+        return [terms_in(each.words) for each in side if not tokens.isdisjoint(each.words)] if tokens else []
+
+    def kept_places(self, terms: Set[str]) -> list[tuple[int, int]]:
+        """The old and new index of each unchanged statement that has one of the terms and no double."""
+        places = {each.digest: index for index, each in enumerate(self.now)}
+        counts = Counter(each.digest for each in chain(self.was, self.now))
+        return [
+            (index, places[each.digest])
+            for index, each in enumerate(self.was)
+            if each.digest in places
+            and counts[each.digest] == 2
+            and not terms.isdisjoint(terms_in(each.words))
+        ]
 
     def successor(self, index: int) -> tuple[Tokens, float]:
-        """The added statement most like a removed one, and the share of its words that did not survive there."""
+        """The added statement most like a removed one, and the share of words that did not survive."""
         if index not in self._successors:
             old = _words(self.removed[index])
             # In a large rewrite, only those at about the same place are compared.
@@ -97,8 +112,16 @@ class Diff:
         return renamed
 
 
-def terms_in(tokens: Iterable[str]) -> frozenset[str]:
+@lru_cache(maxsize=5000)
+def terms_in(tokens: Tokens) -> frozenset[str]:
     return frozenset().union(*map(token_terms, tokens))
+
+
+def _holding(term: str, tokens: Set[str]) -> set[str]:
+    """A stem keeps the start of its word, which spares stemming the whole vocabulary of a folder."""
+    start = term[:2]
+    near = (each for each in tokens if start in each.lower().replace("_", "") or not each.isascii())
+    return {token for token in near if term in token_terms(token)}
 
 
 def is_word(token: str) -> bool:
@@ -151,7 +174,7 @@ def _without_annotations(tokens: Tokens) -> Tokens:
 
 
 def _bound(tokens: Tokens) -> set[str]:
-    """The names that a statement seems to introduce: parameters, loop variables and targets of assignments."""
+    """The names that a statement seems to introduce: parameters, loop variables, what it assigns."""
     is_header = not _DEFINES.isdisjoint(tokens[:3])
     names, depth = set(), 0
     for before, token, after in zip(("", *tokens), tokens, (*tokens[1:], ""), strict=False):

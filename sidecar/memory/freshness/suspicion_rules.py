@@ -1,165 +1,182 @@
 """The changes that contradict a note directly. Each rule gives its reason, or None."""
 
-import re
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
-from itertools import chain
+from itertools import chain, combinations
+from typing import NamedTuple
 
 from sidecar.memory.freshness.suspicion_diff import Diff, Tokens, is_word, terms_in
+from sidecar.memory.freshness.suspicion_reasons import code, what_became
 from sidecar.memory.freshness.suspicion_words import Prose, numbers_in, synonyms, token_terms, whole_terms
-from sidecar.text.wording import shorten
 
 _MOST_STATEMENTS = 200
-_LONGEST_STATEMENT = 200
+_MOST_TOKENS = 200
 _SWITCHES = frozenset(("true", "false", "on", "off", "yes", "no"))
+_COMPARISONS = frozenset(("<", "<=", ">", ">=", "==", "!=", "===", "!=="))
+_NEGATIONS = frozenset(("!", "not"))
 
 
-def denial_broken(prose: Prose, diff: Diff) -> str | None:
-    """ "There is no retry", and `withRetry` arrives. Or "never logs the token", and one new statement has both."""
-    for denial in prose.denials:
-        first, *others = denial
-        meanings = synonyms(first)
-        for new in diff.added:
-            terms = terms_in(new)
-            if meanings.isdisjoint(terms):
-                continue
-            objects = {term for term in others if term in diff.old_terms}
-            together = objects & terms
-            if together:
-                old = (terms_in(each.words) for each in diff.was)
-                is_new = not any(meanings & each and together <= each for each in old)
-            else:
-                is_new = meanings.isdisjoint(diff.old_terms) and not (objects and "log" in meanings)
-            if is_new:
-                arrived = next(token for token in new if meanings & token_terms(token))
-                return f'it denies "{denial[first]}", and the code now has {code((arrived,))}'
-    return None
+class _Replacement(NamedTuple):
+    """A stretch of words that gave way to others, in a statement that is otherwise still there."""
+
+    statement: int
+    word_before: str
+    old: Tokens
+    new: Tokens
 
 
 def name_gone(prose: Prose, diff: Diff) -> str | None:
     """The note names `compare_digest`, and the code no longer has it."""
-    removed = _whole_terms(chain.from_iterable(diff.was[index].words for index in diff.removed))
-    lost = [name for name in prose.names if name in removed or name in _whole_terms(diff.renamed)]
-    if lost:
-        present = _whole_terms(diff.new_tokens)
-        for name in lost:
-            if name not in present:
-                return f"it speaks of `{prose.names[name]}`, which is gone"
-    return None
-
-
-def amount_changed(prose: Prose, diff: Diff) -> str | None:
-    """ "Waits 30 seconds", and `timeout=30` becomes `timeout=5`."""
-    if not prose.amounts:
-        return None
-    arrived = {number for new in diff.added for number in _numbers(new)}
-    for index, old in diff.removed.items():
-        for number in _numbers(old):
-            said = _said(prose, number)
-            if not said or any(_said(prose, each) == said for each in arrived):
-                continue
-            new = diff.successor(index)[0]
-            is_linked = not terms_in(old).isdisjoint(prose.terms)
-            is_replaced = diff.loss(index) <= 0.5 and set(_numbers(new)) - set(_numbers(old))
-            if said in ("0", "1"):
-                is_telling = is_linked and is_replaced
-            else:
-                is_telling = (
-                    is_linked
-                    or (is_replaced and number not in diff.new_tokens)
-                    or (len(number) > 1
-                    and number not in diff.new_tokens)
-                )
-            if is_telling:
-                return f'it says "{said}", and {what_became(diff, index)}'
-    return None
-
-
-def word_replaced(prose: Prose, diff: Diff) -> str | None:
-    """ "We lint with Biome", and `"lint": "biome check"` becomes `"lint": "oxlint"`."""
-    for index, before, out, put in _replacements(prose, diff):
-        lost = _whole_terms(out) & prose.terms.keys() - terms_in(chain.from_iterable(diff.added))
-        context = (terms_in(diff.removed[index]) & terms_in(diff.successor(index)[0])) & prose.terms.keys()
-        for term in sorted(lost):
-            holders = (terms for each in diff.now if term in (terms := terms_in(each.words)))
-            if term not in diff.new_terms or (context and not any(context & each for each in holders)):
-                return f'it speaks of "{prose.terms[term]}", and {what_became(diff, index)}'
-    return None
-
-
-def setting_changed(prose: Prose, diff: Diff) -> str | None:
-    """ "Strict mode is on", and `strict = true` becomes `strict = false`. A version may move on unremarked."""
-    for index, before, out, put in _replacements(prose, diff):
-        if before and all(map(_is_value, out + put)) and not any(each.count(".") for each in out):
-            parts = token_terms(before)
-            spoken = sorted(parts & prose.terms.keys())
-            if spoken and (2 * len(spoken) >= len(parts) - 1):
-                return f'it speaks of "{prose.terms[spoken[0]]}", and {what_became(diff, index)}'
+    removed = _whole_terms(chain(diff.renamed, *diff.removed.values()))
+    for name in prose.names:
+        if name in removed and name not in _whole_terms(diff.new_tokens):
+            return f"it speaks of `{prose.names[name]}`, which is gone"
     return None
 
 
 def word_gone(prose: Prose, diff: Diff) -> str | None:
-    """ "The API runs on Bun", and `bun` is now nowhere in the folder."""
-    lost = _whole_terms(chain.from_iterable(diff.removed.values())) & prose.terms.keys()
-    for term in sorted(lost):
-        if term not in diff.new_terms:
+    """The note says "runs on Bun", and `bun` is now nowhere in the folder, not even as part of a name."""
+    for term in sorted(_whole_terms(chain(*diff.removed.values())) & prose.terms.keys()):
+        if not diff.has_now(term):
             return f'it speaks of "{prose.terms[term]}", which is gone'
     return None
 
 
-def what_became(diff: Diff, index: int) -> str:
-    """Such as "`timeout = 30` is now `timeout = 5`". Of a long statement, only the part that differs."""
-    old, (new, loss) = diff.removed[index], diff.successor(index)
-    if not new or loss > 0.7:
-        return f"{code(old)} is gone"
-    same = next(
-        (n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new))
-    )
-    start = same - 4 if same > 10 else 0
-    return f"{code(old[start:])} is now {code(new[start:])}"
+def word_replaced(prose: Prose, diff: Diff) -> str | None:
+    """The note says "lint with Biome", and `"lint": "biome"` becomes `"lint": "oxlint"`.
+
+    Biome may still be mentioned elsewhere, but no statement has both words any more.
+    """
+    for each in _replacements(prose, diff):
+        old, new = diff.removed[each.statement], diff.successor(each.statement)[0]
+        context = terms_in(old) & terms_in(new) & prose.terms.keys()
+        for term in sorted(_whole_terms(each.old) & prose.terms.keys() - terms_in(new)):
+            if context and not any(context & terms for terms in diff.terms_beside(term, diff.now)):
+                return f'it speaks of "{prose.terms[term]}", and {what_became(diff, each.statement)}'
+    return None
 
 
-def code(tokens: Tokens) -> str:
-    text = " ".join(tokens[:40]).replace("`", "'")
-    text = re.sub(r'" ([^"]*?) "', r'"\1"', text)
-    text = re.sub(r" ?(\.|::|/|@) ?| ([,;:)\]])|(?<=\w) ([(\[])|(?<=[(\[!]) ", r"\1\2\3", text)
-    return f"`{shorten(text.rstrip(',;'), 60)}`"
+def amount_changed(prose: Prose, diff: Diff) -> str | None:
+    """The note says "30 seconds", and `timeout=30` becomes `timeout=5`."""
+    if not prose.amounts:
+        return None
+    still_said = {prose.amount(number) for new in diff.added for number in _numbers(new)}
+    for index, old in diff.removed.items():
+        for number in _numbers(old):
+            if (said := prose.amount(number)) is None or said in still_said:
+                continue
+            is_linked = not terms_in(old).isdisjoint(prose.terms)
+            new, loss = diff.successor(index)
+            is_replaced = loss <= 0.5 and not set(_numbers(new)) <= set(_numbers(old))
+            # Small numbers are everywhere, so one needs more than its digit to tie it to the note.
+            is_rare = number not in ("0", "1") and number not in diff.new_tokens
+            if is_linked + is_replaced + is_rare >= 2 or (is_rare and len(number) > 1):
+                return f'it says "{said}", and {what_became(diff, index)}'
+    return None
 
 
-def _replacements(prose: Prose, diff: Diff) -> Iterator[tuple[int, str, Tokens, Tokens]]:
-    """For each stretch replaced in a statement that the note speaks of: the word before it, and old and new words."""
+def setting_changed(prose: Prose, diff: Diff) -> str | None:
+    """The note says "strict mode", and `strict = true` becomes `strict = false`.
+
+    Versions move on all the time, and count only if the note says that one is pinned.
+    """
+    for each in _replacements(prose, diff):
+        old, parts = diff.removed[each.statement], token_terms(each.word_before)
+        spoken = parts & prose.terms.keys()
+        if not spoken or len(parts - spoken) > 2 or not all(map(_is_value, each.old + each.new)):
+            continue
+        is_version = any(value.count(".") > 1 for value in each.old) or not {"@", "/", "^", "~"}.isdisjoint(
+            old
+        )
+        after = old[old.index(each.word_before) + 1 :]
+        is_assigned = not {"=", ":", ":=", "("}.isdisjoint(after[:2]) or len(old) == 2
+        if prose.speaks_of_pinning if is_version else is_assigned:
+            return f'it speaks of "{prose.spelling(spoken)}", and {what_became(diff, each.statement)}'
+    return None
+
+
+def condition_flipped(prose: Prose, diff: Diff) -> str | None:
+    """The note speaks of the limit, and `size > limit` becomes `size >= limit` or `not size > limit`."""
+    for index in _linked(prose, diff):
+        old, new = diff.removed[index], diff.successor(index)[0]
+        changed = [(a, b) for a, b in zip(old, new, strict=False) if a != b]
+        if len(old) == len(new) and len(changed) == 1:
+            is_flipped = {*changed[0]} <= _COMPARISONS and changed[0][0][:2] != changed[0][1][:2]
+        else:
+            is_flipped = abs(len(old) - len(new)) == 1 and _without_negations(old) == _without_negations(new)
+        if is_flipped:
+            return f'it speaks of "{prose.spelling(terms_in(old))}", and {what_became(diff, index)}'
+    return None
+
+
+def denial_broken(prose: Prose, diff: Diff) -> str | None:
+    """The note says "no retry", and `withRetry` arrives. Or "never log the token", and a new line has both."""
+    for denial in prose.denials:
+        meanings = synonyms(denial.term)
+        arrivals = [new for new in diff.added if not meanings.isdisjoint(terms_in(new))]
+        if not arrivals:
+            continue
+        objects = {term for term in denial.objects if diff.had(term)}
+        before = [terms for term in meanings for terms in diff.terms_beside(term, diff.was)]
+        for new in arrivals:
+            if together := objects & terms_in(new):
+                is_news = not any(together <= terms for terms in before)
+            else:
+                is_news = not before and not (objects and "log" in meanings)
+            if is_news:
+                return f'it says "{denial.phrase}", and the code now has {code(new, meanings)}'
+    return None
+
+
+def order_changed(prose: Prose, diff: Diff) -> str | None:
+    """The note says "commit before the mail goes out", and those two statements change places."""
+    if not prose.speaks_of_order:
+        return None
+    kept = diff.kept_places(prose.terms.keys())[:_MOST_STATEMENTS]
+    for (first, first_now), (second, second_now) in combinations(kept, 2):
+        a, b = diff.was[first].words, diff.was[second].words
+        in_a, in_b = (terms_in(each) & prose.terms.keys() for each in (a, b))
+        if first_now > second_now and in_a != in_b:
+            return f"it speaks of an order, and {code(b)} now comes before {code(a)}"
+    return None
+
+
+def _linked(prose: Prose, diff: Diff) -> list[int]:
     linked = [index for index, old in diff.removed.items() if not terms_in(old).isdisjoint(prose.terms)]
-    for index in linked[:_MOST_STATEMENTS]:
+    return linked[:_MOST_STATEMENTS]
+
+
+def _replacements(prose: Prose, diff: Diff) -> Iterator[_Replacement]:
+    for index in _linked(prose, diff):
         new, loss = diff.successor(index)
         if loss < 0.7:
-            a, b = (tuple(filter(is_word, each[:_LONGEST_STATEMENT])) for each in (diff.removed[index], new))
+            a, b = (tuple(filter(is_word, each[:_MOST_TOKENS])) for each in (diff.removed[index], new))
             for kind, start, end, new_start, new_end in SequenceMatcher(None, a, b, False).get_opcodes():
                 if kind == "replace":
-                    yield index, a[start - 1] if start else "", a[start:end], b[new_start:new_end]
+                    yield _Replacement(
+                        index, a[start - 1] if start else "", a[start:end], b[new_start:new_end]
+                    )
 
 
 def _is_value(token: str) -> bool:
     return token[0].isdigit() or token.lower() in _SWITCHES
 
 
-def _said(prose: Prose, number: str) -> str | None:
-    """How the note spells this number. "Node 18" covers `18.2.0`."""
-    if number.count(".") and number not in prose.amounts:
-        shorter = number.rpartition(".")[0]
-        return _said(prose, shorter) if shorter != "0" else None
-    return prose.amounts.get(number)
+def _without_negations(tokens: Tokens) -> list[str]:
+    return [token for token in tokens if token not in _NEGATIONS]
 
 
 def _numbers(tokens: Tokens) -> Iterator[str]:
-    """With each product, so that `5 * 60` is also 300."""
-    product = 1
-    for before, token in zip(("", *tokens), tokens, strict=False):
-        yield from numbers_in(token)
-        if token.isdecimal() and len(token) < 20:
-            product = product * int(token) if before == "*" and product < 10**20 else int(token)
-            yield str(product)
-        elif token != "*":
-            product = 1
+    """A product is one number: `5 * 60` is 300."""
+    factor = 1
+    for token, after, second in zip(tokens, (*tokens[1:], ""), (*tokens[2:], "", ""), strict=False):
+        if token.isdecimal() and len(token) < 20 and factor < 10**20:
+            factor *= int(token)
+            if after != "*" or not second.isdecimal():
+                yield str(factor)
+                factor = 1
+        else:
+            yield from numbers_in(token)
 
 
 def _whole_terms(tokens: Iterable[str]) -> frozenset[str]:

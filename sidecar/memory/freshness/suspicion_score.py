@@ -1,7 +1,7 @@
 """Weighs how much of the code that a note is about was rewritten, when nothing contradicts it directly.
 
-The score is a logistic regression on a few shares from 0 to 1. `python -m benchmarks.suspicion.fit` prints the
-weights below.
+The score is a logistic regression on a few shares from 0 to 1. `python -m benchmarks.suspicion.fit` prints
+the weights below.
 """
 
 from collections import Counter
@@ -49,7 +49,7 @@ _UNLINKED_WEIGHT = 0.5
 
 def link_strengths(prose: Prose, statements: list[Tokens]) -> list[float]:
     """For each statement, the note's terms in it. A term in four statements counts a quarter in each."""
-    shared = [statement_terms(each) & prose.terms.keys() for each in statements]
+    shared = [terms_in(each) & prose.terms.keys() for each in statements]
     spread = Counter(term for terms in shared for term in terms)
     return [sum(1 / spread[term] for term in sorted(terms)) for terms in shared]
 
@@ -61,9 +61,9 @@ def measure(prose: Prose, diff: Diff, written_at: int | None) -> Signals:
     linked_loss = sum(links[index] * losses[index] for index in diff.removed) + _UNLINKED_WEIGHT * fmean(
         losses
     )
-    before = Counter(term for each in was for term in statement_terms(each))
-    change = Counter(term for each in diff.added for term in statement_terms(each))
-    change.subtract(term for each in diff.removed.values() for term in statement_terms(each))
+    before = Counter(term for each in was for term in terms_in(each))
+    change = Counter(term for each in diff.added for term in terms_in(each))
+    change.subtract(term for each in diff.removed.values() for term in terms_in(each))
     shifts = [
         abs(change[t]) / max(before[t], before[t] + change[t], 1)
         for t in prose.terms
@@ -73,7 +73,7 @@ def measure(prose: Prose, diff: Diff, written_at: int | None) -> Signals:
     deepest = (
         fmean(max(0, -change[term]) / max(before[term], -change[term], 1) for term in sorted(terms))
         for each in diff.removed.values()
-        if (terms := statement_terms(each))
+        if (terms := terms_in(each))
     )
     signals = Signals(
         linked_loss=linked_loss / (sum(links) + _UNLINKED_WEIGHT),
@@ -86,11 +86,6 @@ def measure(prose: Prose, diff: Diff, written_at: int | None) -> Signals:
         return signals
     nearby = losses[max(0, written_at - 1) : written_at + 3]
     return signals._replace(line_changed=float(written_at in diff.removed), nearby_loss=fmean(nearby))
-
-
-@lru_cache(maxsize=5000)
-def statement_terms(tokens: Tokens) -> frozenset[str]:
-    return terms_in(tokens)
 
 
 @lru_cache(maxsize=5000)

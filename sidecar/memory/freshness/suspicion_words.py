@@ -16,13 +16,13 @@ _LONGEST_TOKEN = 300
 # English and code both use these everywhere, so sharing one means nothing.
 _EMPTY_WORDS = STOP_WORDS | frozenset(
     words_of(
-        "about after again all already also always another any because been before being both but cannot case "
-        "code const could def did doesn don each either else err even ever every false fn func function get had "
-        "here instead into isn just let like ll made make makes may might more most much must need needed needs "
-        "never new nil no none nor not note now null off ok once one only other otherwise our out over own put "
-        "re return returned returns same see self set sets should since some still such sure than them then "
-        "these they those too true under until up us use used uses using var ve very via want way while without "
-        "won would yet your"
+        "about after again all already also always another any because been before being both but cannot "
+        "case code const could def did doesn don each either else err even ever every false fn func "
+        "function get had here instead into isn just let like ll made make makes may might more most much "
+        "must need needed needs never new nil no none nor not note now null off ok once one only other "
+        "otherwise our out over own put re return returned returns same see self set sets should since "
+        "some still such sure than them then these they those too true under until up us use used uses "
+        "using var ve very via want way while without won would yet your "
     )
 )
 _NUMBER = re.compile(r"(?<![\w.])v?(0x[\da-f]+\b|\d+(?:[,_]\d{3})*(?:\.\d+)*)", re.I)
@@ -32,15 +32,13 @@ _NUMBER_WORDS = {
         word: 10 * n
         for n, word in enumerate(words_of("twenty thirty forty fifty sixty seventy eighty ninety"), 2)
     },
-
-        "eleven": 11,
-        "twelve": 12,
-        "fifteen": 15,
-        "sixteen": 16,
-        "hundred": 100,
-        "thousand": 1000,
-        "twice": 2
-    ,
+    "eleven": 11,
+    "twelve": 12,
+    "fifteen": 15,
+    "sixteen": 16,
+    "hundred": 100,
+    "thousand": 1000,
+    "twice": 2,
 }
 # What code may multiply an amount by: "five minutes" is 5, 300 or 300000.
 _UNITS = {
@@ -61,21 +59,34 @@ _AMOUNT = re.compile(
     re.I,
 )
 _NAME = re.compile(r"`+([^`\n]+)`+|\b(\w+_\w+|_\w+|\w*[a-z][A-Z]\w*|\w+(?=\(\)))")
-_DENIAL = re.compile(r"(?:\b(?:no|not|never|without|avoids?|nothing)|n['’]t)\s+((?:[\w`'-]+ ?){1,5})", re.I)
-_CLAUSE = re.compile(r"\b(?:so|because|since|as|if|when|unless|but|and|until|which|that)\b", re.I)
-_CONDITION = re.compile(r"\b(?:if|when|unless|whether|case|otherwise|may|might)\b[^.,;:]*$", re.I)
-# What a note may deny in one word, and code brings in under another.
-_SYNONYMS = (
-    "retry backoff attempt",
-    "lock mutex rlock synchronized semaphore",
-    "cache memoize memoise lru",
-    "log logger logging print println console",
-    "sort order",
-    "timeout deadline",
-    "throw raise panic",
-    "catch except rescue",
-    "validate validation verify",
+_DENIAL = re.compile(
+    r"(?:\b(?:no|not|never|without|avoids?|nothing|instead of|rather than)|\b\w+n['’]t)\s+((?:[\w`'-]+ ?){1,6})",
+    re.I,
 )
+_CLAUSE = re.compile(r"\b(?:so|because|since|as|if|when|unless|but|and|until|which|that|for|here)\b", re.I)
+_CONDITION = re.compile(r"\b(?:if|when|unless|whether|case|otherwise|may|might)\b[^.,;:]*$", re.I)
+_ORDER = re.compile(r"\b(?:before|after|first|last|then|precedes?|(?<!in )order)\b", re.I)
+# What a note may deny in one word, and code brings in under another.
+_SYNONYMS = {
+    "retry backoff": "retry backoff attempt",
+    "lock mutex thread": "lock mutex rlock synchronized semaphore",
+    "cache memoize memoise": "cache memoize memoise memo lru",
+    "log print": "log logger print println printf console",
+    "sort": "sort orderby",
+    "timeout deadline": "timeout deadline",
+    "throw raise panic": "throw raise panic",
+    "catch swallow": "catch except rescue",
+    "validate verify": "validate verify",
+}
+
+
+class Denial(NamedTuple):
+    """Something that a note says is absent."""
+
+    phrase: str
+    term: str
+    objects: frozenset[str]
+    """The other terms of its clause: `token` in "never log the token" and "the token is never logged"."""
 
 
 class Prose(NamedTuple):
@@ -86,12 +97,21 @@ class Prose(NamedTuple):
     """What it puts in backticks or spells as an identifier, by the term for the whole name."""
     amounts: dict[str, str]
     """By each number that may stand for it in code."""
-    denials: tuple[dict[str, str], ...]
-    """The terms of each thing that it says is absent: "never logs the token" gives `log` and `token`."""
+    denials: tuple[Denial, ...]
+    speaks_of_order: bool
+
+    @property
+    def speaks_of_pinning(self) -> bool:
+        return not {"pin", "upgrad"}.isdisjoint(self.terms)
 
     @property
     def speaks_of_logging(self) -> bool:
         return not (synonyms("log") | {"warn"}).isdisjoint(self.terms)
+
+    def amount(self, number: str) -> str | None:
+        """How the note spells this number, if it does. "Node 18" covers `18.2.0`."""
+        shorter = number.rpartition(".")[0]
+        return self.amounts.get(number) or (self.amount(shorter) if shorter not in ("", "0") else None)
 
     def spelling(self, terms: Set[str]) -> str:
         """The longest of the note's words that has one of these terms."""
@@ -110,7 +130,7 @@ def read_prose(text: str) -> Prose:
             terms.setdefault(whole_term(first + second), joined)
     named = (word for found in _NAME.finditer(text) for word in words_of(found[1] or found[2]))
     names = {whole_term(word): word for word in named if _word_terms(word)}
-    return Prose(terms, names, dict(_amounts(text)), tuple(_denials(text)))
+    return Prose(terms, names, dict(_amounts(text)), tuple(_denials(text)), bool(_ORDER.search(text)))
 
 
 @lru_cache(maxsize=50_000)
@@ -159,17 +179,24 @@ def _amounts(text: str) -> Iterator[tuple[str, str]]:
                 yield from ((f"{float(number) * factor:.12g}", found[0]) for factor in factors)
 
 
-def _denials(text: str) -> Iterator[dict[str, str]]:
+def _denials(text: str) -> Iterator[Denial]:
     for found in _DENIAL.finditer(text):
+        ahead = text[max(0, found.start() - 60) : found.start()]
         # "If there is no cache" describes a case, and denies nothing.
-        if _CONDITION.search(text, max(0, found.start() - 60), found.start()):
+        if _CONDITION.search(ahead):
             continue
-        words = [word for word in words_of(_CLAUSE.split(found[1])[0]) if _word_terms(word)]
-        if words:
-            yield {whole_term(word): word for word in words[:3]}
+        denied = _CLAUSE.split(found[1])[0].strip()
+        phrase = text[found.start() : found.start(1)] + denied
+        subject = re.split(r"[.,;:]", _CLAUSE.split(ahead)[-1])[-1]
+        clause = token_terms(f"{subject} {denied}")
+        terms = [whole_term(word) for word in words_of(denied) if _word_terms(word)]
+        for position, term in enumerate(terms):
+            # Further words count only if they are the usual things to deny: "no client-side caching".
+            if position == 0 or len(synonyms(term)) > 1:
+                yield Denial(" ".join(phrase.split()), term, clause - synonyms(term))
 
 
 @lru_cache(maxsize=1000)
 def synonyms(term: str) -> frozenset[str]:
-    groups = (frozenset(map(whole_term, group.split())) for group in _SYNONYMS)
-    return next((group for group in groups if term in group), frozenset((term,)))
+    groups = (token_terms(coded) for said, coded in _SYNONYMS.items() if term in token_terms(said))
+    return next(groups, frozenset((term,)))
