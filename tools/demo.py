@@ -4,6 +4,7 @@ import argparse
 import subprocess
 import textwrap
 from collections.abc import Iterator
+from itertools import groupby, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,26 +35,28 @@ class Edit(NamedTuple):
 
 
 def edits(path: str, text: str) -> Iterator[Edit]:
-    """One for each function that has a line to flip."""
+    """Up to two for each function that has lines to flip."""
     reader, lines = Reader(), text.split("\n")
     outline = reader.outline(path, text)
+
+    def changes_meaning(edit: Edit) -> bool:
+        after = reader.outline(path, edit.on(text)).symbols.get(edit.symbol.key)
+        return bool(after and not after.broken and after.fingerprint.body != edit.symbol.fingerprint.body)
+
     for symbol in () if outline.broken else outline.symbols.values():
         if symbol.kind not in ("function", "method") or symbol.name.startswith("__"):
             continue
-        for edit in (
-            Edit(symbol, line, lines[line - 1].replace(old, new, 1))
+        flips = {
+            line: Edit(symbol, line, lines[line - 1].replace(old, new, 1))
             for line in range(symbol.line + 1, symbol.end_line + 1)
             for old, new in FLIPS.items()
             if old in lines[line - 1]
-        ):
-            after = reader.outline(path, edit.on(text)).symbols.get(symbol.key)
-            if after and not after.broken and after.fingerprint.body != symbol.fingerprint.body:
-                yield edit
-                break
+        }
+        yield from islice(filter(changes_meaning, flips.values()), 2)
 
 
-def choose(repo: Repo) -> tuple[str, Edit, Edit]:
-    """Two functions in one of the files that have changed most."""
+def choose(repo: Repo) -> tuple[str, list[Edit], Edit]:
+    """Edits to two functions in one of the files that have changed most, if possible two to the first."""
     changed = repo.git("log", "-300", "--format=", "--name-only").split("\n")
     paths = filter(language_of, repo.git("ls-files", "-z").split("\0"))
     for path in sorted(paths, key=lambda path: ("test" in path, -changed.count(path))):
@@ -61,8 +64,10 @@ def choose(repo: Repo) -> tuple[str, Edit, Edit]:
         if file.is_file() and not file.is_symlink() and file.stat().st_size < LARGEST_FILE:
             text = file.read_bytes().decode(errors="replace")
             found = edits(path, text) if "\ufffd" not in text and "\r" not in text else iter(())
-            if (first := next(found, None)) and (second := next(found, None)):
-                return path, first, second
+            functions = [list(own) for _, own in groupby(islice(found, 20), lambda edit: edit.symbol.key)]
+            if len(functions) > 1:
+                first, second, *_ = sorted(functions, key=len, reverse=True)
+                return path, first, second[0]
     raise SystemExit("The demo needs a committed source file with two functions in it to edit.")
 
 
@@ -77,21 +82,23 @@ def answer(method: str, text: str) -> None:
 class Demo:
     def __init__(self, repo: Repo, editor: Editor) -> None:
         self.repo, self.editor = repo, editor
-        self.path, self.noted, self.other = choose(repo)
+        self.path, (self.noted, *self.nearby), self.other = choose(repo)
         editor.open(self.path)
         self.original = editor.texts[self.path]
 
     def attach_a_note(self) -> None:
         symbol = self.noted.symbol
         step(f"1. Attach a note to {self.id(self.noted)} and hover on its name")
-        self.editor.request(
+        quote = self.original.split("\n")[self.noted.line - 1]
+        stored = self.editor.request(
             "sidecar/storeMemory",
             type="constraint",
             title="Callers rely on this exact behaviour",
             body="Change it only together with its callers.",
             rationale="They do not check the result again.",
-            anchors=[self.id(self.noted)],
+            anchors=[{"target": self.id(self.noted), "quote": quote}],
         )
+        answer("sidecar/storeMemory", stored["rests_on"])
         position = {"line": symbol.line - 1, "character": symbol.column}
         hover = self.editor.request("textDocument/hover", self.editor.document(self.path), position=position)
         answer("textDocument/hover", hover["contents"]["value"])
@@ -101,6 +108,8 @@ class Demo:
         header = self.original.split("\n")[self.noted.symbol.line - 1]
         self.type(self.describe(self.noted), self.noted.on(self.original))
         self.type("Undo.", self.original)
+        for edit in self.nearby:
+            self.type(self.describe(edit), edit.on(self.original))
         self.type(self.describe(self.other), self.other.on(self.original))
         reformat = self.noted._replace(line=self.noted.symbol.line, new=f"{header}  \n")
         self.type(f"Undo, and add white space to {self.noted.symbol.name}.", reformat.on(self.original))
@@ -122,7 +131,7 @@ class Demo:
     def notes_and_conflicts(self) -> None:
         step("4. List the file's notes, and check for conflicts with an agent")
         notes = self.editor.request("sidecar/memoryByPath", path=self.path)["memories"]
-        lines = [f"{m['freshness']}: {m['title']} ({'; '.join(m['anchors'][0]['reasons'])})" for m in notes]
+        lines = [f"{m['freshness']}: {m['title']} ({m.get('suspect_reason', 'not suspect')})" for m in notes]
         answer("sidecar/memoryByPath", "\n".join(lines))
         print(f"An agent changes {self.other.symbol.name} and records it.")
         self.repo.write({self.path: self.other.on(self.editor.texts[self.path]).encode()})

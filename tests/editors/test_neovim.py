@@ -100,7 +100,7 @@ def test_a_note_shows_goes_stale_and_is_confirmed_beside_a_main_server(editor, p
     lines.append("print(undefined_name)")
     editor.until(lambda: editor.diagnostics("sidecar") and editor.diagnostics("ty"))
     [stale] = editor.listed("Sidecar stale")
-    assert stale.startswith(f"auth.py:{DEFINITION_LINE} [stale] {TITLE}")
+    assert stale.startswith(f"auth.py:{DEFINITION_LINE} [suspect] {TITLE}")
     editor.go(DEFINITION_LINE)
     editor.answer("Still true")
     nvim.input("gra")

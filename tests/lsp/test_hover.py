@@ -18,9 +18,8 @@ def test_a_note_is_shown_whole_with_the_last_change(repo, start):
         f"Added just now by Tester in `{commit}`: Start"
     )
     weaken(editor)
-    assert "**May be stale:** body changed where it uses `compare_digest`" in editor.hover(
-        AUTH, "verify_token"
-    )
+    reason = editor.request("sidecar/searchMemory")["memories"][0]["suspect_reason"]
+    assert f"**May be stale:** {reason}" in editor.hover(AUTH, "verify_token")
     assert editor.hover(AUTH, "return False") is None
 
 
@@ -89,8 +88,8 @@ def test_a_use_that_is_typed_later_shows_the_note_as_the_other_buffer_has_it(rep
     editor.change(APP, "def login", "import auth\nauth.greet('you')\n\ndef login")
     assert "fresh" in editor.wait_for_hover(APP, "greet")
     editor.open(AUTH)
-    editor.change(AUTH, "Hello", "A very good morning")
-    assert "May be stale" in editor.hover(APP, "greet")
+    editor.change(AUTH, "    return 'Hello", "    log('entering')\n    return 'Hello")
+    assert "Code changed, probably still true" in editor.hover(APP, "greet")
 
 
 def test_a_note_on_a_file_with_no_grammar_stands_on_its_quote(repo, start):

@@ -111,13 +111,13 @@ def test_replies_keep_to_their_budget(repo):
 
 def test_the_briefing_is_short_on_a_repeat(repo):
     pin, task = store(repo, "Always.", pinned=True), store(repo, "Do it.", type="task")
-    stale, recent = store(repo, "Why.", "login"), store(repo, "New.")
+    stale, recent = store(repo, "Why.", {"target": "login", "quote": "return None"}), store(repo, "New.")
     propose(repo, "Perhaps.")
     repo.edit("src/auth.py", "return None", "return False")
     full = repo.call("get_briefing", session_id="s")
     sections = [full["pinned"], full["open_tasks"], full["needs_attention"], full["recent"]["memories"]]
     assert [ids(section) for section in sections] == [[note["id"]] for note in (pin, task, stale, recent)]
-    assert full["stats"] == {"active": 4, "drafts": 1, "stale": 1, "orphaned": 0, "unreadable": 0}
+    assert full["stats"] == dict(active=4, drafts=1, suspect=1, changed=0, stale=1, orphaned=0, unreadable=0)
     repo.stop()
     short = repo.call("get_briefing", session_id="s")
     assert short == full | {"short": True, "open_tasks": [], "needs_attention": [], "recent": None}
