@@ -117,7 +117,15 @@ def test_the_briefing_is_short_on_a_repeat(repo):
     full = repo.call("get_briefing", session_id="s")
     sections = [full["pinned"], full["open_tasks"], full["needs_attention"], full["recent"]["memories"]]
     assert [ids(section) for section in sections] == [[note["id"]] for note in (pin, task, stale, recent)]
-    assert full["stats"] == dict(active=4, drafts=1, suspect=1, changed=0, stale=1, orphaned=0, unreadable=0)
+    assert full["stats"] == {
+        "active": 4,
+        "drafts": 1,
+        "suspect": 1,
+        "changed": 0,
+        "stale": 1,
+        "orphaned": 0,
+        "unreadable": 0,
+    }
     repo.stop()
     short = repo.call("get_briefing", session_id="s")
     assert short == full | {"short": True, "open_tasks": [], "needs_attention": [], "recent": None}

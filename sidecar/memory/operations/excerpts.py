@@ -14,8 +14,8 @@ from collections import Counter
 from itertools import groupby
 
 from sidecar.memory.freshness.evidence import names_in
-from sidecar.memory.search.terms import forms_of, telling_words, terms_of
 from sidecar.syntax.model import WORD
+from sidecar.text.terms import forms_of, telling_words, terms_of
 from sidecar.text.wording import counted
 
 _MOST_CHANGED_LINES = 8
