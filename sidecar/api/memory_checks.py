@@ -1,6 +1,6 @@
 """What editors and the CI gate need to judge notes."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import Struct
 
@@ -22,6 +22,14 @@ class Version(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     basis: str = ""
     """A hash of the quote or names for which `evidence` was taken."""
     evidence: str = ""
+    members: str = ""
+    """A hash of the members that the note names, in order."""
+    places: str = ""
+    """The blocks in which the evidence stands."""
+    uses: str = ""
+    """The constants, imports, functions and types that the note names, with their hashes."""
+    statement: int | None = None
+    """Which of the symbol's statements the note was written at."""
     quote: str | None = None
     """What stood in place of the anchor's quote."""
     blob: str = ""
@@ -37,7 +45,11 @@ class Baseline(Struct, frozen=True, gc=False):
     """Oldest first."""
     quote: str | None
     names: tuple[str, ...]
-    """What the note names in backticks."""
+    """What the note puts in backticks or spells as an identifier."""
+    backticked: tuple[str, ...] = ()
+    prose: str = ""
+    retaken: tuple[Version | None, ...] = ()
+    """For each version of an earlier scheme, its hashes in today's, if its code is at hand."""
 
 
 class TrackedAnchor(Struct):
@@ -48,6 +60,12 @@ class TrackedAnchor(Struct):
     baseline: Baseline
     arrived: bool
     """False if it is `elsewhere` wherever it does not match."""
+    strict: bool = False
+    has_left_its_owner: bool = False
+    digests: dict[str, str | None] = {}
+    """The present hashes of what it depends on in other files. None for what is gone."""
+    older: dict[int, list[Any] | None] = {}
+    """The statements of each version that the saved file does not match. None if they are not at hand."""
 
 
 class FileNote(Struct):

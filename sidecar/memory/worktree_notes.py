@@ -9,6 +9,7 @@ from sidecar.memory.anchors.branch_merged import BranchMerged
 from sidecar.memory.anchors.code_versions import CodeVersions
 from sidecar.memory.anchors.hand_written import HandWritten
 from sidecar.memory.anchors.index import AnchorIndex
+from sidecar.memory.anchors.judging import Judge
 from sidecar.memory.anchors.locate import Locator
 from sidecar.memory.search.bm25 import KeywordIndex
 from sidecar.memory.store.folder import Folder
@@ -30,6 +31,7 @@ class WorktreeNotes:
         locator = Locator(history.follower, code_versions, base)
         self.anchor_index = AnchorIndex(self.live, locator, code_versions.repository.id)
         self.hand_written = HandWritten(self.live, self.recorder, code_versions)
+        self.judge = Judge(code_versions, base)
         self.merged = BranchMerged(history.follower, code_versions)
         self.blame = Blame(history, code_versions)
         self.keywords = KeywordIndex(self.live)

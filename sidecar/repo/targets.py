@@ -31,6 +31,8 @@ class Target(Struct, frozen=True):
     exists: bool = True
     lookalikes: tuple[str, ...] = ()
     """Symbols whose ids only seem to lie inside it, as the heading `v1.2` does beside `v1`."""
+    line: int | None = None
+    """If it was named as `path:line`."""
 
     @classmethod
     def of(cls, symbol: str, code: Snapshot | None = None, *, exists: bool = True) -> "Target":
@@ -145,7 +147,7 @@ class Resolver:
         last = (self._code.text(path) or "").removesuffix("\n").count("\n") + 1
         if outline is None or not 1 <= line <= last:
             raise not_found(f"{path} has no line {line}.", f"Its lines run from 1 to {last}.")
-        return Target.of(symbol_id(path, outline.at_line(line).key), self._code)
+        return replace(Target.of(symbol_id(path, outline.at_line(line).key), self._code), line=line)
 
     def _defined_in(self, path: str) -> list[Definition]:
         outline = self._code.outline(path)

@@ -112,6 +112,16 @@ class Pair(Struct, frozen=True, gc=False):
     changes: tuple[ChangeKind, ...]
 
 
+class Enclosure(Struct, frozen=True, gc=False, array_like=True):
+    """A compound statement, as seen from a statement inside it."""
+
+    line: int
+    kind: str
+    """Its keyword, and which of its branches this is: `if alternative`."""
+    digest: str
+    """Its header's. Empty if that lies outside the lines that were asked for."""
+
+
 class Statement(Struct, frozen=True, gc=False):
     """An innermost statement, or the header of a compound one."""
 
@@ -121,6 +131,8 @@ class Statement(Struct, frozen=True, gc=False):
     """Ignores formatting, comments and the enclosing symbol's name."""
     words: tuple[str, ...]
     """Its tokens without comments, strings by value: what a note's backticked names are looked up in."""
+    enclosing: tuple[Enclosure, ...] = ()
+    """From the outside in."""
 
 
 class Reference(Struct, frozen=True, gc=False):

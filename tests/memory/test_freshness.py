@@ -202,7 +202,7 @@ def test_hashes_of_another_release_are_taken_again_or_unknown(repo):
     from tests.memory.support import file_of
 
     note = store(repo, NAMED, VERIFY, scope="shared")
-    file_of(note).write_text(file_of(note).read_text().replace('hashes: "1/', 'hashes: "99/0'))
+    file_of(note).write_text(file_of(note).read_text().replace('hashes: "2/', 'hashes: "99/0'))
     repo.edit(FILE, "level=2", "level=3")
     assert state(repo, note) == "drifted"
     repo.commit()

@@ -34,7 +34,9 @@ def a_note_on_each_symbol(path, text):
             body=code.body,
             inside=code.inside,
         )
-        baseline = Baseline((with_named_evidence(Baseline((), None, names), version, code),), None, names)
+        baseline = Baseline(
+            (with_named_evidence(Baseline((), None, names, names), version, code),), None, names, names
+        )
         anchors = [SimpleNamespace(freshness="fresh")]
         memory = SimpleNamespace(
             id=key, created_at=0, type="note", status="active", pinned=False, anchors=anchors

@@ -8,17 +8,22 @@ from sidecar.api.errors import SidecarError, invalid, quoted
 from sidecar.api.memory_checks import Baseline, Version
 from sidecar.api.memory_writes import QuotedAnchor
 from sidecar.memory.anchors.code_versions import CodeVersions, Found
+from sidecar.memory.anchors.definitions import Definitions
 from sidecar.memory.format.note import Note, NoteAnchor
+from sidecar.memory.freshness import nesting
 from sidecar.memory.freshness.anchored_code import AnchoredCode
 from sidecar.memory.freshness.buffers import lines_like
 from sidecar.memory.freshness.evidence import (
+    backticked_in,
     basis,
     find_quote,
     names_in,
     quote_evidence,
     quote_holds,
     quoted_lines,
+    quoted_statements,
 )
+from sidecar.memory.freshness.evidence_format import Evidence, decode, encode, encode_dependencies
 from sidecar.memory.freshness.rules import SCHEME, with_named_evidence
 from sidecar.memory.store.note_set import LoadedNote
 from sidecar.repo.snapshot import Snapshot
@@ -26,13 +31,23 @@ from sidecar.repo.targets import Resolver, Target
 from sidecar.repo.worktree import Worktree
 from sidecar.syntax.ids import is_folder, path_of
 from sidecar.text.encoding import normalise
+from sidecar.text.secrets import find_secrets
 
 MAX_QUOTE = 16 * 1024
 _KEPT_VERSIONS = 20
+_LONGEST_PROSE = 4000
+_FUNCTION_KINDS = ("function", "method", "test", "route", "task", "handler")
 
 
-def names_of(note: Note) -> tuple[str, ...]:
-    return names_in(note.body, note.rationale, note.title)
+def words_of(note: Note, anchor: NoteAnchor | None = None) -> Baseline:
+    """What the rules read from a note's text, with an anchor's quote and versions."""
+    texts = (note.body, note.rationale, note.title)
+    has_own_title = not note.body.startswith(note.title.rstrip("…"))
+    prose = "\n".join(filter(None, (note.title if has_own_title else "", note.body, note.rationale)))[
+        :_LONGEST_PROSE
+    ]
+    versions, quote = (anchor.versions, anchor.quote) if anchor else ((), None)
+    return Baseline(versions, quote, names_in(*texts), backticked_in(*texts), prose)
 
 
 def place_of(target: Target) -> str:
@@ -42,6 +57,7 @@ def place_of(target: Target) -> str:
 class BaselineRecorder:
     def __init__(self, code_versions: CodeVersions) -> None:
         self._code_versions = code_versions
+        self._definitions = Definitions(code_versions)
 
     def anchor(
         self,
@@ -49,7 +65,7 @@ class BaselineRecorder:
         code: Snapshot,
         resolver: Resolver,
         given: str | QuotedAnchor,
-        names: tuple[str, ...],
+        note: Note,
     ) -> NoteAnchor:
         raw, quote = (given, None) if isinstance(given, str) else (given.target, given.quote)
         target = resolver.target(raw)
@@ -58,12 +74,14 @@ class BaselineRecorder:
             raise SidecarError(
                 "TOO_LARGE", "A quote holds 16 KB at most.", "Quote the few lines that matter."
             )
-        version = self.capture(worktree, code, place_of(target), Baseline((), quote, names))
+        found = self._code_versions.find(code, target.id) if target.line and not quote else None
+        statement, quote = _written_at(found, target.line) if found and target.line else (None, quote)
+        version = self.capture(worktree, code, place_of(target), replace(words_of(note), quote=quote))
         if quote and (version.quote or not version.evidence):
             near = f"The nearest lines are: {quoted(version.quote, 300)}" if version.quote else None
             hint = near or "Copy the lines from a symbol or a text file, as they are now."
             raise invalid(f"The quote {quoted(quote, 80)} is not in {target.id}.", hint)
-        return NoteAnchor(target.id, quote, (version,))
+        return NoteAnchor(target.id, quote, (replace(version, statement=statement),))
 
     def capture(self, worktree: Worktree, code: Snapshot, symbol: str, baseline: Baseline) -> Version:
         """The code as it is in `code`."""
@@ -73,8 +91,8 @@ class BaselineRecorder:
         )
         if is_folder(symbol):
             version = replace(version, blob=self._code_versions.folder_blob(code, symbol))
-            return _measured(
-                version, baseline, self._code_versions.folder(code, symbol, baseline.names), None
+            return self._measured(
+                version, baseline, code, self._code_versions.folder(code, symbol, baseline.names)
             )
         version = replace(version, blob=code.blobs.get(path, ""))
         found = self._code_versions.find(code, symbol)
@@ -82,40 +100,102 @@ class BaselineRecorder:
             return version
         if worktree.head_code.blobs.get(path) != version.blob:
             self._code_versions.kept.keep_text(path, version.blob, found.file.text)
-        return _measured(version, baseline, found.anchored, found)
+        version = replace(version, statement=self._same_statement(worktree, baseline, found))
+        return self._measured(version, baseline, code, found)
+
+    def _same_statement(self, worktree: Worktree, baseline: Baseline, found: Found) -> int | None:
+        """Where the statement that the note was written at stands now, if it is unchanged."""
+        at = baseline.versions[-1].statement if baseline.versions else None
+        recorded = self._code_versions.recorded(worktree, baseline.versions[-1]) if at is not None else None
+        was = recorded.anchored.statements()[at:][:1] if recorded else ()
+        same = (n for n, each in enumerate(found.anchored.statements()) if each.digest == was[0].digest)
+        return next(same, None) if was else None
 
     def baselines(self, worktree: Worktree, loaded: LoadedNote) -> list[Baseline]:
         if loaded.baselines is None:
-            names = names_of(loaded.note) if loaded.note.anchors else ()
-            loaded.baselines = [self.baseline(worktree, anchor, names) for anchor in loaded.note.anchors]
+            loaded.baselines = [self.baseline(worktree, loaded.note, each) for each in loaded.note.anchors]
         return loaded.baselines
 
-    def baseline(self, worktree: Worktree, anchor: NoteAnchor, names: tuple[str, ...]) -> Baseline:
-        """Hashes taken for other words, or by another release, are taken again from the old code."""
-        baseline = Baseline(anchor.versions, anchor.quote, names)
-        wanted = (SCHEME, basis(anchor.quote, names))
-        versions = (
-            version
-            if (version.scheme, version.basis) == wanted
-            else self._retaken(worktree, baseline, version)
-            for version in anchor.versions
-        )
-        return replace(baseline, versions=tuple(versions))
+    def baseline(
+        self, worktree: Worktree, note: Note, anchor: NoteAnchor, *, is_kept: bool = False
+    ) -> Baseline:
+        """Hashes taken for other words, or by a later release, are taken again from the old code.
 
-    def _retaken(self, worktree: Worktree, baseline: Baseline, version: Version) -> Version:
-        if not is_folder(version.symbol):
-            found = self._code_versions.recorded(worktree, version)
-            return (
-                _measured(version, replace(baseline, versions=baseline.versions[:1]), found.anchored, found)
-                if found
-                else version
-            )
-        for code in (worktree.code, self._code_versions.code_at(worktree, version.commit)):
-            if code and self._code_versions.folder_blob(code, version.symbol) == version.blob:
-                return _measured(
-                    version, baseline, self._code_versions.folder(code, version.symbol, baseline.names), None
-                )
-        return version
+        Those of an earlier release stay, since its rules still decide whether the note is stale.
+        """
+        baseline = words_of(note, anchor)
+
+        def retaken(version: Version, scheme: int) -> Version | None:
+            is_current = (version.scheme, version.basis) == (scheme, basis(baseline, scheme))
+            return version if is_current else self._retaken(worktree, baseline, version, scheme, is_kept)
+
+        versions = tuple(
+            retaken(each, each.scheme if 0 < each.scheme < SCHEME else SCHEME) or each
+            for each in anchor.versions
+        )
+        if is_kept or all(each.scheme >= SCHEME for each in versions):
+            return replace(baseline, versions=versions)
+        today = tuple(retaken(each, SCHEME) if each.scheme < SCHEME else None for each in versions)
+        return replace(baseline, versions=versions, retaken=today)
+
+    def _retaken(
+        self, worktree: Worktree, baseline: Baseline, version: Version, scheme: int, is_kept: bool
+    ) -> Version | None:
+        baseline = replace(baseline, versions=baseline.versions[:1])
+        if is_folder(version.symbol):
+            for code in (worktree.code, self._code_versions.recorded_folder(worktree, version)):
+                if code and self._code_versions.folder_blob(code, version.symbol) == version.blob:
+                    folder = self._code_versions.folder(code, version.symbol, baseline.names, scheme)
+                    return self._measured(version, baseline, code, folder)
+            return None
+        found = self._code_versions.recorded(worktree, version)
+        file = found.file.in_scheme(scheme) if found else None
+        symbol = file.counterpart(found.symbol) if file and found else None
+        if not (file and symbol):
+            return None
+        # Other files are known only as they were committed, which says little if this one was not. What is
+        # not written to the note's file must not depend on when it was worked out.
+        is_committed = (
+            baseline.names and self._code_versions.blob_at(version.commit, file.path) == version.blob
+        )
+        then = worktree.code_at(version.commit) if is_committed else worktree.code if is_kept else None
+        return self._measured(version, baseline, then, Found(file, symbol))
+
+    def _measured(
+        self, version: Version, baseline: Baseline, code: Snapshot | None, what: Found | AnchoredCode
+    ) -> Version:
+        found, anchored = (what, what.anchored) if isinstance(what, Found) else (None, what)
+        scheme, hashes = anchored.scheme, {"signature": anchored.signature, "body": anchored.body}
+        uses = encode_dependencies(self._definitions.of(code, found, baseline.names)) if scheme > 1 else ""
+        version = replace(version, scheme=scheme, inside=anchored.inside, uses=uses, **hashes)
+        if not baseline.quote:
+            return with_named_evidence(baseline, version, anchored)
+        quote, evidence = _quoted(baseline, found) if found else (None, None)
+        places = (
+            nesting.places(quoted_statements(evidence, quote, anchored.blocks()))
+            if quote and scheme > 1
+            else ""
+        )
+        quote = None if quote == baseline.quote else quote
+        return replace(
+            version, basis=basis(baseline, scheme), evidence=encode(evidence), places=places, quote=quote
+        )
+
+
+def _written_at(found: Found, line: int) -> tuple[int | None, str | None]:
+    """For a note on `path:line`: which statement of a function that is, or elsewhere the lines to quote."""
+    symbol, statements = found.symbol, found.anchored.statements()
+    if symbol.key and line <= symbol.line:
+        return None, None
+    # On a comment or a blank line in a function, a note is about what follows.
+    at = next((at for at, each in enumerate(statements) if each.line == line), None)
+    at = next((at for at, each in enumerate(statements) if each.end_line >= line), None) if at is None else at
+    if at is None or symbol.kind in _FUNCTION_KINDS:
+        return at, None
+    first, last = statements[at].line, statements[at].end_line
+    quote = textwrap.dedent("\n".join(found.file.lines[first - 1 : last])).strip()
+    quote = quote if len(quote) <= MAX_QUOTE else found.file.lines[line - 1].strip()
+    return None, quote if first <= line and len(quote) <= MAX_QUOTE and not find_secrets(quote) else None
 
 
 def with_version(anchor: NoteAnchor, version: Version) -> NoteAnchor:
@@ -129,6 +209,9 @@ def with_version(anchor: NoteAnchor, version: Version) -> NoteAnchor:
             each.body,
             each.inside,
             each.evidence,
+            each.members,
+            each.places,
+            each.uses,
             each.body or each.inside or each.blob,
         )
 
@@ -139,40 +222,23 @@ def with_version(anchor: NoteAnchor, version: Version) -> NoteAnchor:
     return replace(anchor, versions=(first, *later[1 - _KEPT_VERSIONS :]))
 
 
-def _measured(version: Version, baseline: Baseline, anchored: AnchoredCode, found: Found | None) -> Version:
-    version = replace(
-        version, scheme=SCHEME, signature=anchored.signature, body=anchored.body, inside=anchored.inside
-    )
-    if not baseline.quote:
-        return with_named_evidence(baseline, version, anchored)
-    quote, evidence = _quoted(baseline, found) if found else (None, "")
-    return replace(
-        version,
-        basis=basis(baseline.quote, ()),
-        evidence=evidence,
-        quote=None if quote == baseline.quote else quote,
-    )
-
-
-def _quoted(baseline: Baseline, found: Found) -> tuple[str | None, str]:
+def _quoted(baseline: Baseline, found: Found) -> tuple[str | None, Evidence | None]:
     """The quote, or the lines that have taken its place, with their evidence."""
     assert baseline.quote
     text, offset = found.source, found.symbol.start_line - 1
-    blocks = found.anchored.blocks()
+    blocks, scheme = found.anchored.blocks(), found.file.scheme
     for version in reversed(baseline.versions):
-        quote, is_usable = (
-            version.quote or baseline.quote,
-            version.scheme == SCHEME and version.basis == basis(baseline.quote, ()),
-        )
-        if is_usable and version.evidence and quote_holds(version.evidence, quote, blocks, text):
-            return quote, version.evidence
+        quote, evidence = version.quote or baseline.quote, decode(version.evidence)
+        is_usable = (version.scheme, version.basis[:6]) == (scheme, basis(baseline, scheme)[:6])
+        if is_usable and quote_holds(evidence, quote, blocks, text, scheme):
+            return quote, evidence
     quote = baseline.quote
     if lines := find_quote(quote, text):
         lines = (lines[0] + offset, lines[1] + offset)
     elif not (lines := quoted_lines(quote, blocks)):
         latest = baseline.versions[-1].quote if baseline.versions else None
         if not (like := lines_like(latest or quote, text.split("\n"))):
-            return None, ""
+            return None, None
         lines = (like[0] + offset, like[1] + offset)
         quote = textwrap.dedent("\n".join(found.file.lines[lines[0] - 1 : lines[1]])).strip()[:MAX_QUOTE]
-    return quote, quote_evidence(quote, lines, blocks, text)
+    return quote, quote_evidence(quote, lines, blocks, text, scheme)

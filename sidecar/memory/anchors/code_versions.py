@@ -1,12 +1,13 @@
 """Anchored code in any version: on disk, in a buffer, in a commit, or as a note recorded it."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from sidecar.api.memory_checks import Version
 from sidecar.memory.anchors.kept_code import KeptCode
 from sidecar.memory.freshness.anchored_code import AnchoredCode, ParsedFile, content_of, inside_hash
-from sidecar.memory.freshness.evidence import Block, short_hash
+from sidecar.memory.freshness.evidence import short_hash
 from sidecar.memory.freshness.rules import SCHEME, matches
 from sidecar.repo.cache import Cache
 from sidecar.repo.git.commands import LogEntry
@@ -16,13 +17,14 @@ from sidecar.repo.worktree import Worktree
 from sidecar.store.locks import in_turns
 from sidecar.syntax.ids import SymbolId, is_folder, path_of
 from sidecar.syntax.language.settings import language_of
-from sidecar.syntax.model import WORD, Symbol
+from sidecar.syntax.model import FINGERPRINT_VERSION, WORD, Symbol
 
 MAX_FOLDER_FILES = 400
 """A folder with more source files is judged by their bytes, and has no evidence."""
 
 _CACHED_CHARACTERS = 1_000_000
 _COMMITS_SEARCHED = 40
+_FOLDERS_SEARCHED = 10
 
 
 class Found(NamedTuple):
@@ -48,7 +50,7 @@ class CodeVersions:
         self.kept = KeptCode(repository)
         self.blob_at = repository.contents.objects.blob_at
         self._files: Cache[tuple[str, str], ParsedFile] = Cache(_CACHED_CHARACTERS)
-        self._members: Cache[tuple[str, str], list[tuple[str, str]]] = Cache(50_000)
+        self._members: Cache[tuple[str, str, int], list[tuple[str, str]]] = Cache(50_000)
         self._logs: Cache[object, list[LogEntry]] = Cache(50_000)
 
     def purge(self, path: str | None, before: int | None) -> None:
@@ -73,13 +75,22 @@ class CodeVersions:
             else None
         )
 
-    def members(self, code: Snapshot, path: str) -> list[tuple[str, str]]:
+    def find_as_recorded(self, code: Snapshot, symbol: str, scheme: int) -> Found | None:
+        """By the id that the release with that scheme gave it."""
+        path, key = SymbolId.parse(symbol)
+        found = self.find(code, symbol)
+        file = self.read(code, path) if key and 0 < scheme < FINGERPRINT_VERSION and not found else None
+        then = file.in_scheme(scheme).outline.symbols.get(key) if file else None
+        today = file.counterpart(then) if file and then else None
+        return Found(file, today) if file and today else found
+
+    def members(self, code: Snapshot, path: str, scheme: int = FINGERPRINT_VERSION) -> list[tuple[str, str]]:
         """The name and content of each symbol in a file: far smaller than its outline."""
-        key = (path, code.blobs[path])
+        key = (path, code.blobs[path], scheme)
         members = self._members.get(key)
         if members is None:
             reading = self.read(code, path)
-            symbols = reading.outline.symbols.values() if reading else ()
+            symbols = reading.in_scheme(scheme).outline.symbols.values() if reading else ()
             members = [(each.name, "" if each.broken else content_of(each)) for each in symbols]
             members = members or [(path, key[1])]
             if reading:
@@ -89,29 +100,60 @@ class CodeVersions:
     def folder_blob(self, code: Snapshot, folder: str) -> str:
         return short_hash(*(code.blobs[path] for path in files_in(code, folder)))
 
-    def folder(self, code: Snapshot, folder: str, names: Sequence[str]) -> AnchoredCode:
+    def folder(
+        self, code: Snapshot, folder: str, names: Sequence[str], scheme: int = FINGERPRINT_VERSION
+    ) -> AnchoredCode:
         paths = files_in(code, folder)
-        if sum(language_of(path) is not None for path in paths) > MAX_FOLDER_FILES or len(paths) > 5000:
-            return AnchoredCode("", "", self.folder_blob(code, folder), "", True, False, list, str)
-        members = [member for path in in_turns(paths) for member in self.members(code, path)]
+        whole = AnchoredCode(
+            "",
+            "",
+            "",
+            "",
+            True,
+            False,
+            list,
+            scheme=scheme,
+            earlier=lambda other: self.folder(code, folder, names, other),
+        )
+        if (
+            sum(language_of(path, scheme) is not None for path in paths) > MAX_FOLDER_FILES
+            or len(paths) > 5000
+        ):
+            return replace(whole, body=self.folder_blob(code, folder))
+        members = [member for path in in_turns(paths) for member in self.members(code, path, scheme)]
         words = {max(WORD.findall(name), key=len) for name in names}
 
-        def blocks() -> list[Block]:
+        def files() -> list[AnchoredCode]:
             mentioning = (path for path in paths if any(word in (code.text(path) or "") for word in words))
-            found = filter(None, (self.find(code, path) for path in mentioning))
-            return [block for each in found for block in each.anchored.blocks()]
+            found = filter(None, (self.find(code, path) for path in in_turns(mentioning)))
+            return list(filter(None, (each.anchored.in_scheme(scheme) for each in found)))
 
-        is_broken = any(not content for _, content in members)
-        return AnchoredCode("", "", "", inside_hash(members), True, is_broken, blocks, str)
+        return replace(
+            whole,
+            inside=inside_hash(members),
+            is_broken=any(not content for _, content in members),
+            blocks=lambda: [block for file in files() for block in file.blocks()],
+            members=lambda: sorted(name for name, _ in members),
+        )
 
-    def in_blob(self, symbol: str, blob: str | None) -> Found | None:
+    def recorded_folder(self, worktree: Worktree, version: Version) -> Snapshot | None:
+        """The commit that has a folder as a version saw it, or else the one that was HEAD then."""
+        then = self.code_at(worktree, version.commit)
+        if then and self.folder_blob(then, version.symbol) == version.blob:
+            return then
+        since = version.commit if then else None
+        log = self.log(worktree, version.symbol.removesuffix("/"), since=since)
+        later = (worktree.code_at(entry.commit) for entry in (log[::-1] if then else log)[:_FOLDERS_SEARCHED])
+        return next((code for code in later if self.folder_blob(code, version.symbol) == version.blob), then)
+
+    def in_blob(self, symbol: str, blob: str | None, scheme: int = FINGERPRINT_VERSION) -> Found | None:
         sources = self.repository.sources
         code = Snapshot(
             sources,
             {path_of(symbol): blob or ""},
             lambda _, blob: self.kept.text(blob) or sources.contents.text(blob),
         )
-        return self.find(code, symbol) if blob else None
+        return self.find_as_recorded(code, symbol, scheme) if blob else None
 
     def in_commit(self, commit: str | None, *symbols: str) -> Found | None:
         """The first of `symbols` that the commit has."""
@@ -127,8 +169,8 @@ class CodeVersions:
         """The code of a version. After a squash or a purge, some commit may still hold the same."""
         if is_folder(version.symbol) or worktree.is_excluded(path_of(version.symbol)):
             return None
-        found = self.in_blob(version.symbol, version.blob)
-        if found or version.scheme != SCHEME:
+        found = self.in_blob(version.symbol, version.blob, version.scheme)
+        if found or version.scheme > SCHEME:
             return found
         past = (found for _, found in self.past(worktree, version.symbol))
         return next((found for found in past if found and matches(version, found.anchored)), None)

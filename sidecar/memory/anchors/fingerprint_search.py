@@ -5,7 +5,7 @@ from os.path import basename, splitext
 
 from sidecar.api.memory_checks import Version
 from sidecar.memory.anchors.code_versions import CodeVersions
-from sidecar.memory.freshness.rules import matches
+from sidecar.memory.freshness.rules import SCHEME, matches
 from sidecar.repo.snapshot import Snapshot
 from sidecar.store.locks import in_turns
 from sidecar.syntax.ids import SymbolId, symbol_id
@@ -30,7 +30,9 @@ def find_by_fingerprint(code_versions: CodeVersions, code: Snapshot, version: Ve
         holders = [
             each
             for each in in_turns(sorted(paths)[:_MOST_SEARCHED_FILES])
-            if any(content == held for _, held in code_versions.members(code, each))
+            if any(
+                content == held for _, held in code_versions.members(code, each, min(version.scheme, SCHEME))
+            )
         ]
         if same := [symbol for each in holders for symbol in _same_in(code_versions, code, each, version)]:
             return same[0] if len(same) == 1 else None
@@ -44,11 +46,11 @@ def _same_in(code_versions: CodeVersions, code: Snapshot, path: str, version: Ve
     file, (own_path, key) = code_versions.read(code, path), SymbolId.parse(version.symbol)
     for symbol in file.outline.symbols.values() if file else ():
         assert file
-        if bool(symbol.key) == bool(key) and symbol.fingerprint.body == version.body:
+        if bool(symbol.key) == bool(key) and matches(version, file.anchored(symbol)):
             size = sum(len(member.tokens) for member in file.family(symbol))
             is_namesake = symbol.key == key and (bool(key) or basename(path) == basename(own_path))
             is_distinctive = size >= _DISTINCTIVE_TOKENS or (size > 0 and (is_namesake or path == own_path))
-            if is_distinctive and matches(version, file.anchored(symbol)):
+            if is_distinctive:
                 yield symbol_id(path, symbol.key)
 
 

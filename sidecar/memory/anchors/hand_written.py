@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from sidecar.api.errors import SidecarError
 from sidecar.api.memory_checks import Baseline, Version
-from sidecar.memory.anchors.baselines import BaselineRecorder, names_of, place_of
+from sidecar.memory.anchors.baselines import BaselineRecorder, place_of, words_of
 from sidecar.memory.anchors.code_versions import CodeVersions
 from sidecar.memory.format.note import Note, NoteAnchor
 from sidecar.memory.format.parsing import parse
@@ -85,13 +85,13 @@ class HandWritten:
         )
         version = None if commit else kept.first_seen(key)
         if version is None:
-            version = self._first_version(worktree, commit, anchor, names_of(note))
+            version = self._first_version(worktree, commit, anchor, words_of(note, anchor))
             if version and not commit:
                 kept.keep_first_seen(key, version)
         return replace(anchor, versions=(version,)) if version else anchor
 
     def _first_version(
-        self, worktree: Worktree, commit: str | None, anchor: NoteAnchor, names: tuple[str, ...]
+        self, worktree: Worktree, commit: str | None, anchor: NoteAnchor, baseline: Baseline
     ) -> Version | None:
         for code in filter(None, (self._code_versions.code_at(worktree, commit), worktree.code)):
             try:
@@ -108,8 +108,6 @@ class HandWritten:
                 continue
             is_on_disk = target and target.exists and (target.kind == "folder" or code is worktree.code)
             if target and (is_on_disk or self._code_versions.find(code, target.id)):
-                version = self._recorder.capture(
-                    worktree, code, place_of(target), Baseline((), anchor.quote, names)
-                )
+                version = self._recorder.capture(worktree, code, place_of(target), baseline)
                 return version if code is worktree.code else replace(version, commit=commit)
         return None

@@ -14,13 +14,15 @@ call saw. So a daemon that has run for weeks, one that has just started and `sid
 from collections import Counter
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from sidecar.api.memory_checks import Version
 from sidecar.history.follow import Followed, Follower, follow_directly
 from sidecar.memory.anchors.code_versions import CodeVersions, files_in
 from sidecar.memory.anchors.fingerprint_search import find_by_fingerprint, find_folder_by_content
-from sidecar.memory.freshness.rules import matches
+from sidecar.memory.freshness.rules import SCHEME, matches
 from sidecar.repo.worktree import Worktree
-from sidecar.syntax.ids import ROOT_FOLDER, SymbolId, is_folder, path_of
+from sidecar.syntax.ids import ROOT_FOLDER, SymbolId, is_folder, path_of, symbol_id
 
 _FOLDER_SAMPLE = 8
 _COMMITS_LISTED = 1000
@@ -44,6 +46,7 @@ class Locator:
         self._base = base
 
     def locate(self, worktree: Worktree, versions: tuple[Version, ...]) -> tuple[Location, Dependence]:
+        versions = tuple(self._under_todays_id(worktree, version) for version in versions)
         latest, recorded = versions[-1], [version.symbol for version in reversed(versions)]
         if is_folder(latest.symbol):
             return self._folder(worktree, versions), "all files"
@@ -62,6 +65,14 @@ class Locator:
         else:
             found = self._without_history(worktree, latest, recorded)
         return Location(found or (followed or latest).symbol, found is not None), "all files"
+
+    def _under_todays_id(self, worktree: Worktree, version: Version) -> Version:
+        """A later scheme may give a symbol another suffix, or see a container around it."""
+        if version.scheme >= SCHEME or not SymbolId.parse(version.symbol).key:
+            return version
+        found = self._code_versions.find_as_recorded(worktree.code, version.symbol, version.scheme)
+        found = found or self._code_versions.in_blob(version.symbol, version.blob, version.scheme)
+        return replace(version, symbol=symbol_id(found.file.path, found.symbol.key)) if found else version
 
     def _through_history(self, worktree: Worktree, version: Version) -> Followed | None:
         """None if no commit is known to have had the code."""

@@ -272,7 +272,8 @@ def _version(node: Node, target: str) -> Version:
     objects = [fields.get(name, "").lower() for name in ("blob", "commit")]
     if not re.fullmatch("[0-9]{1,6}", scheme) or not all(map(_OBJECT.fullmatch, filter(None, objects))):
         raise Malformed(node.line, "This `seen` entry is damaged. Delete it, then confirm the note.")
-    signature, body, inside, basis, evidence = (*hashes, "", "", "", "", "")[:5]
+    signature, body, inside, basis, evidence, members, places = (*hashes, *[""] * 7)[:7]
+    statement = fields.get("statement", "")
     return Version(
         symbol=fields.get("symbol", target),
         scheme=int(scheme),
@@ -281,6 +282,10 @@ def _version(node: Node, target: str) -> Version:
         inside=inside,
         basis=basis,
         evidence=evidence,
+        members=members,
+        places=places,
+        uses=fields.get("uses", ""),
+        statement=int(statement) if re.fullmatch("[0-9]{1,6}", statement) else None,
         quote=fields.get("quote"),
         blob=objects[0],
         commit=objects[1] or None,

@@ -99,7 +99,15 @@ def _anchor(anchor: NoteAnchor) -> Iterator[str]:
 
 
 def _version(version: Version, target: str) -> str:
-    hashes = (version.signature, version.body, version.inside, version.basis, version.evidence)
+    hashes = (
+        version.signature,
+        version.body,
+        version.inside,
+        version.basis,
+        version.evidence,
+        version.members,
+        version.places,
+    )
     return braces(
         {
             "symbol": None if version.symbol == target else version.symbol,
@@ -108,6 +116,8 @@ def _version(version: Version, target: str) -> str:
             "worktree": version.worktree,
             "commit": version.commit,
             "blob": version.blob,
+            "statement": None if version.statement is None else str(version.statement),
+            "uses": version.uses,
             "hashes": "/".join((str(version.scheme), *hashes)).rstrip("/"),
         }
     )

@@ -6,13 +6,13 @@ from functools import cached_property
 from itertools import groupby
 
 from sidecar.memory.freshness.evidence import Block, HashedStatement, hash_statement, short_hash
-from sidecar.syntax.model import FILE_KEY, Outline, Parser, Symbol
+from sidecar.syntax.model import FILE_KEY, FINGERPRINT_VERSION, Import, Outline, Parser, Statement, Symbol
 
-_VALUES = ("variable", "constant", "field", "property")
+VALUE_KINDS = ("variable", "constant", "field", "property")
 _MOST_SEPARATE_READS = 6
 """With more stretches of lines to read, one call to the parser for all of them is faster."""
 
-Memo = dict[tuple[str, str], Block]
+Memo = dict[tuple[str, str], tuple[HashedStatement, ...]]
 """Statements by a symbol's name and own text. Their lines are those of the text that was read first."""
 
 
@@ -29,7 +29,17 @@ class AnchoredCode:
     """It is a class, file or folder, in which a change is no more than a drift."""
     is_broken: bool
     blocks: Callable[[], Sequence[Block]]
-    text: Callable[[], str]
+    text: Callable[[], str] = str
+    members: Callable[[], Sequence[str]] = tuple
+    """Their qualified names, in order."""
+    statements: Callable[[], Sequence[Statement]] = tuple
+    is_value: bool = False
+    scheme: int = FINGERPRINT_VERSION
+    earlier: "Callable[[int], AnchoredCode | None]" = lambda _: None
+
+    def in_scheme(self, scheme: int) -> "AnchoredCode | None":
+        """As the release with that scheme saw it. None if it did not see it, or is a later one."""
+        return self if scheme == self.scheme else self.earlier(scheme) if 0 < scheme < self.scheme else None
 
     @property
     def state(self) -> tuple[str, str, str]:
@@ -57,7 +67,17 @@ def content_of(symbol: Symbol) -> str:
 class ParsedFile:
     """One text of one file. Threads may share it: a cached value is stored only once it is complete."""
 
-    def __init__(self, path: str, text: str, parser: Parser, earlier: Memo | None = None) -> None:
+    def __init__(
+        self,
+        path: str,
+        text: str,
+        parser: Parser,
+        earlier: Memo | None = None,
+        scheme: int = FINGERPRINT_VERSION,
+    ) -> None:
+        self.scheme = scheme
+        self._in_scheme: dict[int, ParsedFile] = {}
+        self._imports: tuple[Import, ...] | None = None
         self.path = path
         self.text = text
         self.outline: Outline = parser.outline(path, text)
@@ -78,6 +98,43 @@ class ParsedFile:
         for symbol in self.outline.symbols.values():
             members.setdefault(symbol.parent, []).append(symbol)
         return members
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Symbol]]:
+        by_name: dict[str, list[Symbol]] = {}
+        for symbol in self.outline.symbols.values():
+            by_name.setdefault(symbol.name, []).append(symbol)
+        return by_name
+
+    def named(self, name: str) -> list[Symbol]:
+        return self._by_name.get(name, [])
+
+    @property
+    def imports(self) -> tuple[Import, ...]:
+        if self._imports is None:
+            self._imports = self._parser.uses(self.path, self.text).imports
+        return self._imports
+
+    def statements(self, first_line: int, last_line: int) -> tuple[Statement, ...]:
+        return self._parser.statements(self.path, self.text, first_line, last_line)
+
+    def in_scheme(self, scheme: int) -> "ParsedFile":
+        if scheme != self.scheme and scheme not in self._in_scheme:
+            self._in_scheme[scheme] = ParsedFile(
+                self.path, self.text, self._parser.in_scheme(scheme), None, scheme
+            )
+        return self._in_scheme.get(scheme, self)
+
+    def counterpart(self, symbol: Symbol) -> Symbol | None:
+        """This file's symbol for one that another scheme finds in the same text. Its key may differ."""
+        same_name = [each for each in self.named(symbol.name) if each.line == symbol.line]
+        same_key = self.outline.symbols.get(symbol.key)
+        return same_name[0] if same_name and same_key not in same_name and symbol.key else same_key
+
+    def _as_in_scheme(self, symbol: Symbol, scheme: int) -> AnchoredCode | None:
+        file = self.in_scheme(scheme)
+        then = file.counterpart(symbol)
+        return file.anchored(then) if then else None
 
     def source(self, symbol: Symbol) -> str:
         return "\n".join(self.lines[symbol.start_line - 1 : symbol.end_line])
@@ -101,10 +158,19 @@ class ParsedFile:
             signature=symbol.fingerprint.signature,
             body=symbol.fingerprint.body,
             inside=inside,
-            holds_members=symbol.container and symbol.kind not in _VALUES,
+            holds_members=symbol.container and symbol.kind not in VALUE_KINDS,
             is_broken=is_broken,
             blocks=lambda: self.blocks(symbol),
             text=lambda: self.source(symbol),
+            members=lambda: [each.qualified for each in self.family(symbol)[1:]],
+            statements=lambda: [
+                each
+                for each in self.statements(symbol.start_line, symbol.end_line)
+                if each.line >= symbol.start_line
+            ],
+            is_value=symbol.kind in VALUE_KINDS and self.scheme > 1,
+            scheme=self.scheme,
+            earlier=lambda scheme: self._as_in_scheme(symbol, scheme),
         )
 
     def _is_broken(self, family: list[Symbol]) -> bool:
@@ -143,15 +209,21 @@ class ParsedFile:
         if len(unread) > _MOST_SEPARATE_READS:
             unread = [(min(unread)[0], max(unread)[1])]
         statements: dict[int, list[HashedStatement]] = {}
-        has_grammar = self.outline.language is not None
+        by_spelling = self.outline.language is None and self.scheme == 1
         for start, end in unread:
             for statement in self._parser.statements(self.path, self.text, start, end):
                 if start <= statement.line <= end or start == first:
                     index = owners[max(statement.line - first, 0)]
-                    statements.setdefault(index, []).append(
-                        hash_statement(statement, keys[index][0], has_grammar=has_grammar)
-                    )
-        blocks = [known.get(index) or tuple(statements.get(index, ())) for index in range(len(family))]
+                    own_line = family[index].line if family[index].key else 0
+                    hashed = hash_statement(statement, keys[index][0], own_line, by_spelling=by_spelling)
+                    statements.setdefault(index, []).append(hashed)
+        read = [known.get(index) or tuple(statements.get(index, ())) for index in range(len(family))]
         if not self.outline.broken:
-            self.memo.update(zip(keys, blocks, strict=True))
+            self.memo.update(zip(keys, read, strict=True))
+        paths: dict[str | None, tuple[str, ...]] = {}
+        blocks = [Block(read[0])]
+        for member, own in zip(family[1:], read[1:], strict=True):
+            paths[member.key] = (*paths.get(member.parent, ()), member.name)
+            is_whole = self.scheme > 1 and member.key not in self._members
+            blocks.append(Block(own, paths[member.key], member.qualified if is_whole else ""))
         return blocks

@@ -2,17 +2,22 @@
 
 from functools import cached_property
 
+import msgspec
 from msgspec import Struct
 
 from sidecar.api.memory import Anchor, Memory
 from sidecar.api.memory_checks import Baseline, FileNotes, TrackedAnchor
 from sidecar.api.memory_choices import Freshness
+from sidecar.memory.freshness import verdict
 from sidecar.memory.freshness.anchored_code import Memo, ParsedFile
+from sidecar.memory.freshness.dependencies import in_own_file
 from sidecar.memory.freshness.evidence import find_quote
+from sidecar.memory.freshness.evidence_format import decode_dependencies
 from sidecar.memory.freshness.rules import Judgement, judge, judge_missing, not_arrived
+from sidecar.memory.freshness.verdict import Statements
 from sidecar.syntax.ids import SymbolId
 from sidecar.syntax.match.matcher import match
-from sidecar.syntax.model import FILE_KEY, Outline, Parser, Symbol
+from sidecar.syntax.model import FILE_KEY, Outline, Parser, Statement, Symbol
 
 _LEAST_SIMILARITY = 60
 """In percent, of lines that count as an edited quote."""
@@ -42,11 +47,17 @@ class BufferJudge:
         self._file = notes
         self._parser = parser
         self._memo: Memo = {}
+        self._older: dict[tuple[str, int, int], Statements | None] = {}
+        self._imported: tuple[object, dict[str, str | None]] = (None, {})
         self._judgements: dict[tuple[str, int], tuple[object, Judgement]] = {}
 
     @cached_property
+    def _saved_file(self) -> ParsedFile:
+        return ParsedFile(self._path, self._file.text or "", self._parser)
+
+    @property
     def saved(self) -> Outline:
-        return self._parser.outline(self._path, self._file.text or "")
+        return self._saved_file.outline
 
     def judge(self, text: str) -> list[Finding]:
         if not self._file.notes:
@@ -63,9 +74,10 @@ class BufferJudge:
                 judgement = self._judgement(note.memory.id, tracked, reading, symbol)
                 if not tracked.arrived:
                     judgement = not_arrived(tracked.baseline, judgement)
+                judgement = verdict.strictly(judgement) if tracked.strict else judgement
                 line = line_of(tracked.baseline, reading, symbol) if symbol else None
                 findings.append(
-                    Finding(note.memory, tracked.index, anchor, tracked.key, symbol, line, *judgement)
+                    Finding(note.memory, tracked.index, anchor, tracked.key, symbol, line, *judgement[:3])
                 )
         self._memo = reading.memo or self._memo
         return findings
@@ -81,21 +93,78 @@ class BufferJudge:
     def _judgement(
         self, note: str, tracked: TrackedAnchor, reading: ParsedFile, symbol: Symbol | None
     ) -> Judgement:
-        if symbol is None:
-            was = self.saved.symbols.get(tracked.key)
-            return judge_missing(reading.outline, was.name if was else SymbolId(self._path, tracked.key).word)
-        anchored = reading.anchored(symbol)
-        if any(
-            first <= symbol.end_line and symbol.start_line <= last for first, last in reading.outline.broken
-        ):
-            return judge(tracked.baseline, anchored)  # its statements depend on how the error was read
+        was = self.saved.symbols.get(tracked.key)
+        name = was.name if was else SymbolId(self._path, tracked.key).word
+        judgement = (
+            self._judge_found(note, tracked, reading, symbol)
+            if symbol
+            else judge_missing(reading.outline, name)
+        )
+        return verdict.unless_half_typed(judgement, reading, symbol, name, self._saved_file.text)
+
+    def _judge_found(
+        self, note: str, tracked: TrackedAnchor, reading: ParsedFile, symbol: Symbol
+    ) -> Judgement:
+        anchored, baseline = reading.anchored(symbol), tracked.baseline
+        digests = self._digests(tracked, reading, symbol)
         # A fingerprint covers the exact text of all but the members of a container or a section.
-        text = anchored.text() if tracked.baseline.quote or anchored.inside else None
-        state = (symbol.fingerprint, anchored.name, anchored.inside, anchored.is_broken, text)
+        text = anchored.text() if baseline.quote or anchored.inside else None
+        state = (symbol.fingerprint, symbol.key, anchored.inside, anchored.is_broken, text, digests)
         known = self._judgements.get((note, tracked.index))
-        if known is None or known[0] != state:
-            known = self._judgements[note, tracked.index] = (state, judge(tracked.baseline, anchored))
-        return known[1]
+        # Beside an error, its statements depend on how that was read.
+        errors = (*reading.outline.broken, *reading.outline.unreadable)
+        is_by_error = any(first <= symbol.end_line and symbol.start_line <= last for first, last in errors)
+        if known and known[0] == state and not is_by_error:
+            return known[1]
+
+        def statements(index: int) -> tuple[Statements, Statements] | None:
+            was = self._older_statements(note, tracked, index)
+            return None if was is None else (was, anchored.statements())
+
+        judgement = judge(baseline, anchored, digests)
+        recorded = SymbolId.parse(baseline.versions[judgement.version].symbol) if baseline.versions else None
+        if recorded:
+            is_here = recorded.path == self._path
+            has_left = (
+                verdict.has_left_its_owner(str(recorded), symbol, reading)
+                if is_here
+                else tracked.has_left_its_owner
+            )
+            judgement = verdict.on_thin_grounds(baseline, judgement, reading, symbol, has_left)
+        judgement = verdict.with_suspicion(baseline, judgement, anchored, statements)
+        if not is_by_error:
+            self._judgements[note, tracked.index] = (state, judgement)
+        return judgement
+
+    def _digests(self, tracked: TrackedAnchor, reading: ParsedFile, symbol: Symbol) -> dict[str, str | None]:
+        """What is defined in other files is as the daemon saw it, and the rest as it is in the buffer."""
+        digests, baseline = dict(tracked.digests), tracked.baseline
+        for version in filter(None, (*baseline.retaken, *baseline.versions)):
+            for each in decode_dependencies(version.uses):
+                if each.name in digests:
+                    continue
+                # Reading imports takes a whole pass over the file, and they are in its own node.
+                own_node = reading.outline.symbols[FILE_KEY].fingerprint.body
+                if self._imported[0] != own_node:
+                    self._imported = (own_node, {})
+                if each.kind == "import" and each.name in self._imported[1]:
+                    digests[each.name] = self._imported[1][each.name]
+                    continue
+                now = in_own_file(reading, symbol, each.name, is_recorded=True)
+                if now or not reading.outline.may_hide(each.name):
+                    digests[each.name] = now.digest if now else None
+                if now and now.kind == "import":
+                    self._imported[1][each.name] = now.digest
+        return digests
+
+    def _older_statements(self, note: str, tracked: TrackedAnchor, index: int) -> Statements | None:
+        if (key := (note, tracked.index, index)) not in self._older:
+            if index in tracked.older:
+                self._older[key] = msgspec.convert(tracked.older[index], tuple[Statement, ...] | None)
+            else:
+                saved = self.saved.symbols.get(tracked.key)
+                self._older[key] = self._saved_file.anchored(saved).statements() if saved else None
+        return self._older[key]
 
 
 def line_of(baseline: Baseline, reading: ParsedFile, symbol: Symbol) -> int:

@@ -4,10 +4,16 @@ t3                        QuotedWords(3)
 p1.0                      QuotedPart(1, 0)
 s2.0a1b2c3d4e5f.1         QuotedStatements((Run(2, "0a1b2c3d4e5f", 1),)); several runs are joined by `+`
 0a1b2c3d4e5f7c09          NamedStatements("0a1b2c3d4e5f", ("7c", "09"))
+
+A dependency is spelt `MAX_TRIES=c0a1b2c3d@src/limits.py`: its name, the first letter of its kind, its hash,
+and its file unless that is the anchor's.
 """
 
 import re
-from typing import NamedTuple
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Literal, NamedTuple, get_args
+from urllib.parse import quote, unquote
 
 from msgspec import Struct
 
@@ -77,3 +83,30 @@ def decode(stored: str) -> Evidence | None:
         return None
     named = re.fullmatch(r"([0-9a-f]{12})((?:[0-9a-f]{2})+)", stored)
     return NamedStatements(named[1], tuple(re.findall("..", named[2]))) if named else None
+
+
+DependencyKind = Literal["constant", "import", "function", "type", "annotation"]
+_KINDS = {kind[0]: kind for kind in get_args(DependencyKind)}
+
+
+class Dependency(NamedTuple):
+    """Something that a note names, outside its evidence."""
+
+    name: str
+    kind: DependencyKind
+    digest: str
+    home: str
+    """The file that defines it. Empty for the anchor's own."""
+
+
+def encode_dependencies(dependencies: Iterable[Dependency]) -> str:
+    return " ".join(
+        f"{each.name}={each.kind[0]}{each.digest}{f'@{quote(each.home)}' if each.home else ''}"
+        for each in dependencies
+    )
+
+
+@lru_cache(maxsize=4096)
+def decode_dependencies(stored: str) -> tuple[Dependency, ...]:
+    found = (re.fullmatch(r"([^=]+)=([cifta])([0-9a-f]+)(?:@(.+))?", each) for each in stored.split())
+    return tuple(Dependency(m[1], _KINDS[m[2]], m[3], unquote(m[4] or "")) for m in found if m)

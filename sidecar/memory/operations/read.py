@@ -1,10 +1,14 @@
 """The operations that read notes by their code or their id."""
 
+import msgspec
+
 from sidecar.api import memory as api
 from sidecar.api.errors import SidecarError
 from sidecar.api.memory_checks import FileNote, FileNotes, FileNotesParams, NotedSymbols, TrackedAnchor
 from sidecar.api.operation import PagedParams, Params
 from sidecar.api.paging import page
+from sidecar.memory.freshness.evidence_format import decode_dependencies
+from sidecar.memory.freshness.rules import matches
 from sidecar.memory.operations import lookup, replies
 from sidecar.memory.operations.view import View
 from sidecar.memory.store.note_set import SHOWN_IN_EDITORS, LoadedNote
@@ -83,12 +87,37 @@ def file_notes(view: View, params: FileNotesParams) -> FileNotes:
         tracked = []
         for index, (place, judgement, _) in enumerate(view.judged(loaded)):
             if path_of(place.symbol) == path:
-                baseline = view.baselines(loaded)[index]
-                arrived = judgement.freshness != "elsewhere"
-                tracked.append(TrackedAnchor(index, SymbolId.parse(place.symbol).key, baseline, arrived))
+                tracked.append(
+                    _tracked(view, loaded, index, place.symbol, judgement.freshness != "elsewhere")
+                )
         if tracked:
             notes.append(FileNote(replies.memory(view, loaded, api.Memory), tracked))
     return FileNotes(notes, view.code.text(path) if notes else None)
+
+
+def _tracked(view: View, loaded: LoadedNote, index: int, symbol: str, has_arrived: bool) -> TrackedAnchor:
+    baseline, judge = view.baselines(loaded)[index], view.notes.judge
+    tracked = TrackedAnchor(index, SymbolId.parse(symbol).key, baseline, has_arrived, view.is_strict(loaded))
+    if found := view.notes.code_versions.find(view.code, symbol):
+        dependencies = judge.dependencies(view.code, baseline, symbol).items()
+        homes = {
+            each.name
+            for version in baseline.versions
+            for each in decode_dependencies(version.uses)
+            if each.home
+        }
+        tracked.digests = {
+            name: each.digest if each else None
+            for name, each in dependencies
+            if (each.home if each else name in homes)
+        }
+        for at, version in enumerate(baseline.versions):
+            tracked.has_left_its_owner = judge.has_left_its_owner(view.code, version, found)
+            today = (baseline.retaken and baseline.retaken[at]) or version
+            if version.blob != view.code.blobs.get(found.file.path) and not matches(today, found.anchored):
+                was = judge.older(view.worktree, version, found)
+                tracked.older[at] = msgspec.to_builtins(list(was.anchored.statements())) if was else None
+    return tracked
 
 
 def noted_symbols(view: View, _: Params) -> NotedSymbols:

@@ -12,9 +12,12 @@ from sidecar.history.store.rows import UNCOMMITTED_ID
 from sidecar.memory.anchors.code_versions import files_in
 from sidecar.memory.anchors.locate import Location
 from sidecar.memory.format.note import Note
+from sidecar.memory.freshness.evidence import changed_names
+from sidecar.memory.freshness.evidence_format import NamedStatements, decode, decode_dependencies
 from sidecar.memory.freshness.rules import (
     worst,
 )
+from sidecar.memory.freshness.suspicion import linked_words
 from sidecar.memory.operations import excerpts
 from sidecar.memory.operations.view import CHANGED, Judged, View, shown
 from sidecar.memory.store.folder import NoteFile
@@ -22,7 +25,7 @@ from sidecar.memory.store.note_set import LoadedNote
 from sidecar.repo.compare import compare
 from sidecar.repo.diffs import as_change, text_diff
 from sidecar.syntax.ids import is_folder, path_of
-from sidecar.text.wording import shorten
+from sidecar.text.wording import listed, shorten
 
 M = TypeVar("M", bound=Memory)
 
@@ -32,6 +35,8 @@ VOUCHED = "vouched"
 _ENDINGS = ("rejected", "archived", "completed", "cancelled")
 _MOST_LISTED_FILES = 200
 _MOST_SEARCHED_LINES = 10_000
+_HOLDS_SHOWN = 5
+_QUOTE_SHOWN = 60
 
 
 def memory(view: View, loaded: LoadedNote, kind: type[M], *, length: int | None = None, **more: Any) -> M:
@@ -137,6 +142,36 @@ def mention(view: View, loaded: LoadedNote, why: str | None = None) -> Mention:
         suspect=view.suspicion(loaded) is not None,
         targets=[shown(each.place.symbol) for each in judged],
         why=why,
+    )
+
+
+def rests_on(view: View, loaded: LoadedNote | None) -> str:
+    """One sentence for whoever has just stored a note."""
+    if loaded is None or not loaded.note.anchors:
+        return "It has no hold on the code. To give it one, anchor it on `path:line`, a symbol or a file."
+    holds: list[str] = []
+    for baseline, location in zip(view.baselines(loaded), view.locations(loaded), strict=True):
+        version, found = baseline.versions[-1], view.notes.code_versions.find(view.code, location.symbol)
+        statements = found.anchored.statements() if found else ()
+        if baseline.quote:
+            holds.append(f"the quote `{shorten(baseline.quote, _QUOTE_SHOWN)}`")
+        elif found and version.statement is not None and version.statement < len(statements):
+            holds.append(f"the statement at line {statements[version.statement].line}")
+        holds += [f"the {each.kind} `{each.name}`" for each in decode_dependencies(version.uses)]
+        if not baseline.quote:
+            evidence = decode(version.evidence)
+            named = (
+                changed_names(baseline.names, None, evidence) if isinstance(evidence, NamedStatements) else []
+            )
+            words = linked_words(baseline.prose, statements, (found.symbol.name,) if found else ())
+            holds += [
+                f"`{word}`" for word in (*named, *words) if not any(f"`{word}`" in each for each in holds)
+            ]
+    if holds:
+        return f"It rests on {listed(holds, _HOLDS_SHOWN)}."
+    return (
+        "Its words have no hold on the code, so only a large change will flag it. To give it one, name the "
+        "code that it depends on, quote that, or write the note on `path:line`."
     )
 
 

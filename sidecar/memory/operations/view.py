@@ -6,22 +6,20 @@ from sidecar.api.memory_checks import Baseline
 from sidecar.api.memory_choices import Freshness
 from sidecar.history.follow import follow_directly
 from sidecar.memory.anchors.locate import Location
-from sidecar.memory.freshness.buffers import line_of
 from sidecar.memory.freshness.rules import (
-    FRESH,
     GONE,
     UNREADABLE,
     Judgement,
-    judge,
-    judge_missing,
     not_arrived,
     worst,
 )
+from sidecar.memory.freshness.verdict import strictly
 from sidecar.memory.store.note_set import LoadedNote
 from sidecar.memory.worktree_notes import WorktreeNotes
 from sidecar.repo.cache import cached_property
 from sidecar.repo.call import Call
-from sidecar.syntax.ids import SymbolId, is_folder, path_of
+from sidecar.repo.snapshot import Snapshot
+from sidecar.syntax.ids import is_folder, path_of
 
 CHANGED: tuple[Freshness, ...] = ("drifted", "stale", "orphaned")
 
@@ -85,11 +83,24 @@ class View:
 
     def _judge(self, loaded: LoadedNote, index: int, place: Location) -> Judged:
         baseline, worktree = self.baselines(loaded)[index], self.worktree
+        judge, is_there = self.notes.judge, place.exists and bool(baseline.versions)
         content = worktree.version if is_folder(place.symbol) else self.code.blobs.get(path_of(place.symbol))
-        known = loaded.judged.get(index)
-        if known is None or known[0] != (place, content):
-            judged = self._judgement(baseline, place.symbol) if place.exists else (GONE, None)
-            known = (place, content), judged
+        dependencies = judge.dependencies(self.code, baseline, place.symbol) if is_there else {}
+        key, known = (
+            (place, content, dependencies, path_of(place.symbol) in self.unsaved),
+            loaded.judged.get(index),
+        )
+        if (
+            known is None
+            or known[0] != key
+            or (known[1][0].suspicion and known[2] != worktree.repository.fetch_stamp())
+        ):
+            judged = (
+                judge.judge(worktree, self.code, baseline, place.symbol, dependencies)
+                if is_there
+                else (GONE, None)
+            )
+            known = key, judged, judged[0].suspicion and worktree.repository.fetch_stamp()
             if judged[0] is not UNREADABLE:
                 loaded.judged = {**loaded.judged, index: known}
         judgement, line = known[1]
@@ -97,32 +108,21 @@ class View:
             judgement = Judgement("orphaned", ("no one symbol, file or folder has this name",))
         elif judgement.freshness in CHANGED and not self._has_arrived(loaded, baseline, place):
             judgement = not_arrived(baseline, judgement)
-        return Judged(place, judgement, line)
+        return Judged(place, strictly(judgement) if self.is_strict(loaded) else judgement, line)
 
     def _has_arrived(self, loaded: LoadedNote, baseline: Baseline, place: Location) -> bool:
         """A shared note travels with its code."""
         is_shared = loaded.folder.scope == "shared"
         return is_shared or self.notes.merged.has_arrived(self.worktree, baseline.versions, place.symbol)
 
-    def _judgement(self, baseline: Baseline, symbol: str) -> tuple[Judgement, int | None]:
-        code_versions, blobs = self.notes.code_versions, [version.blob for version in baseline.versions]
-        if is_folder(symbol):
-            code = self.worktree.code
-            is_same = code_versions.folder_blob(code, symbol) in blobs
-            return FRESH if is_same else judge(
-                baseline, code_versions.folder(code, symbol, baseline.names)
-            ), None
-        path, key = SymbolId.parse(symbol)
-        is_same = self.code.blobs.get(path) in blobs
-        if found := code_versions.find(self.code, symbol):
-            return FRESH if is_same else judge(baseline, found.anchored), line_of(
-                baseline, found.file, found.symbol
-            )
-        if reading := code_versions.read(self.code, path):
-            return judge_missing(reading.outline, SymbolId(path, key).word), None
-        if self.worktree.skipped.get(path) == "binary" and not key:
-            return FRESH if is_same else Judgement("drifted", ("the file changed",)), None
-        return UNREADABLE, None
+    def is_strict(self, loaded: LoadedNote) -> bool:
+        return loaded.note.strict or self.worktree.settings.memory.strict
+
+    def dependencies(self, loaded: LoadedNote, index: int, code: Snapshot) -> str:
+        """The same for two snapshots if nothing that the anchor's note names differs between them."""
+        baseline, symbol = self.baselines(loaded)[index], self.locations(loaded)[index].symbol
+        found = self.notes.judge.dependencies(code, baseline, symbol)
+        return " ".join(each.digest if each else "-" for each in found.values())
 
     def suspicion(self, loaded: LoadedNote) -> str | None:
         return next(filter(None, (judged.judgement.suspicion for judged in self.judged(loaded))), None)

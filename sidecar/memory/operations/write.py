@@ -21,7 +21,7 @@ from sidecar.api.memory_choices import (
     Status,
 )
 from sidecar.api.times import format_time
-from sidecar.memory.anchors.baselines import names_of, with_version
+from sidecar.memory.anchors.baselines import with_version
 from sidecar.memory.format.note import HistoryEntry, Link, Note, NoteAnchor, title_for
 from sidecar.memory.format.prose import shown
 from sidecar.memory.format.rendering import render_prepared
@@ -105,7 +105,12 @@ class Writer:
         with self._alone():
             similar = [] if stored else similar_notes(view, note, allow_similar=params.allow_similar)
             memory = self._filed(note, params.scope).memory
-        return api.Stored(memory, [replies.mention(view, loaded) for loaded in similar], suggested, "")
+        return api.Stored(
+            memory,
+            [replies.mention(view, loaded) for loaded in similar],
+            suggested,
+            replies.rests_on(view, self._notes.by_id.get(note.id)),
+        )
 
     def prepare(self, params: api.PrepareParams) -> api.Prepared:
         note = self._new_note(params.type)
@@ -335,7 +340,7 @@ class Writer:
                 return api.OneMemory(replies.memory(self._view, loaded, Memory))
             # While the old code is at hand, the file gets the evidence for its present words.
             baselines = (
-                self._recorder.baseline(self._view.worktree, a, names_of(note)) for a in note.anchors
+                self._recorder.baseline(self._view.worktree, note, a, is_kept=True) for a in note.anchors
             )
             anchors = (
                 replace(anchor, versions=baseline.versions)
@@ -388,7 +393,7 @@ class Writer:
 
     def _capture(self, given: str | api.QuotedAnchor, note: Note) -> NoteAnchor:
         view = self._view
-        return self._recorder.anchor(view.worktree, view.code, self._call.resolver(), given, names_of(note))
+        return self._recorder.anchor(view.worktree, view.code, self._call.resolver(), given, note)
 
     def _body(self, body: str) -> str:
         text = self._text(body, "body", MAX_BODY_BYTES)

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 
 from sidecar.api.errors import SidecarError
-from sidecar.memory.anchors.baselines import names_of
+from sidecar.memory.anchors.baselines import words_of
 from sidecar.memory.format.note import Note
 from sidecar.memory.operations.view import View
 from sidecar.memory.search.bm25 import plain
@@ -88,7 +88,7 @@ def suggested_anchors(view: View, note: Note) -> list[str]:
     words = (word.strip(".-") for word in prose.replace("`", " ").split() if len(word) < 100)
     spelled = (name for word in words for name in _IDENTIFIER.findall(word))
     found: list[str] = []
-    for name in list(dict.fromkeys((*names_of(note), *spelled)))[:_MOST_NAMES]:
+    for name in list(dict.fromkeys((*words_of(note).backticked, *spelled)))[:_MOST_NAMES]:
         with suppress(SidecarError):
             found += view.call.resolver().named(name)[:3]
     return list(dict.fromkeys(found))

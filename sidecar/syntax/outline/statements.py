@@ -8,23 +8,34 @@ from tree_sitter import Node
 from sidecar.syntax.fingerprint.hashes import CLOSE, END, OPEN, OWN_NAME, digest
 from sidecar.syntax.fingerprint.tokens import layout_rules, readable, tokenise
 from sidecar.syntax.language.grammar import COMMENT, HOLE, INLINE, Grammar
-from sidecar.syntax.model import FILE_KEY, Outline, Statement
+from sidecar.syntax.model import FILE_KEY, Enclosure, Outline, Statement
 from sidecar.syntax.outline.attached_comments import last_row
 from sidecar.syntax.parse.trees import ParsedSource
 
 _WORD = re.compile(r"\w+|\S")
+_PLAIN_COMMENT = re.compile(r"\s*(?:#|//|;|--\s|/\*|<!--)")
+_SECTION = re.compile(r"\[[^\]]+\]\s*")
 _Rows = tuple[int, int]
 _AROUND_BLOCKS = frozenset((b"", b"{", b"}", b";", b",", OPEN, CLOSE, END))
 
 
 def plain_statements(text: str, first_line: int, last_line: int) -> tuple[Statement, ...]:
-    first_line = max(first_line, 1)
-    lines = text.split("\n", last_line)[first_line - 1 : last_line]
-    return tuple(
-        Statement(number, number, digest(line.encode("utf-8", "replace").split()), words)
-        for number, line in enumerate(lines, first_line)
-        if (words := tuple(_WORD.findall(line)))
-    )
+    """Each line is one. It is inside the lines above it that are indented less, and an `[ini]` section."""
+    found, around = [], list[tuple[float, Enclosure]]()
+    for number, line in enumerate(text.split("\n", last_line)[:last_line], 1):
+        if not (words := tuple(_WORD.findall(line))):
+            continue
+        hashed, is_comment = digest(line.encode("utf-8", "replace").split()), _PLAIN_COMMENT.match(line)
+        indent = -0.5 if _SECTION.fullmatch(line) else len(line) - len(line.lstrip())
+        while around and around[-1][0] >= indent and not is_comment:
+            around.pop()
+        if number >= first_line:
+            enclosing = (
+                (Enclosure(number, "comment", ""),) if is_comment else tuple(each for _, each in around)
+            )
+            found.append(Statement(number, number, hashed, words, enclosing))
+        around += [] if is_comment else [(indent, Enclosure(number, "", hashed))]
+    return tuple(found)
 
 
 def statements_in(
@@ -38,32 +49,43 @@ def statements_in(
     rules = layout_rules(grammar, root, (min(start, end), end))
     names = _names_by_line(outline, first_line, last_line)
     found = []
-    stack = [
-        node for node in _inner(root, grammar, rules, is_root=True)[::-1] if _overlaps(_rows(node), wanted)
-    ]
+    top = _inner(root, grammar, rules, is_root=True)
+    stack: list[tuple[Node, tuple[Enclosure, ...]]]
+    stack = [(node, ()) for node, _ in top[::-1] if _overlaps(_rows(node), wanted)]
     while stack:
-        node = stack.pop()
-        inner = _inner(node, grammar, rules)
-        stack += [each for each in reversed(inner) if _overlaps(_rows(each), wanted)]
+        node, enclosing = stack.pop()
+        branches = _inner(node, grammar, rules)
+        inner, line, hashed = [each for each, _ in branches], node.start_point[0] + 1, ""
         stretches = [rows for rows in _own_rows(node, inner, grammar) if _overlaps(rows, wanted)]
-        if not stretches:
-            continue
-        if node.start_byte < start or node.end_byte > end:
-            rules |= layout_rules(grammar, node)
-        holes = {each.id: HOLE for each in inner}
-        covered = {each: rules[each] for each in holes if each in rules}
-        rules |= holes  # in place: a copy for each statement would be quadratic
-        code = _without_holes(tokenise([node], source, grammar, rules).code)
-        for each in holes:
-            del rules[each]
-        rules |= covered
-        words = tuple(filter(None, map(readable, code)))
-        if words:
-            line = node.start_point[0] + 1
-            name = (names[line] if line in names else _name(outline, line)).encode()
-            hashed = digest(OWN_NAME if token == name else token for token in code)
-            found += [Statement(first + 1, last + 1, hashed, words) for first, last in stretches]
+        if stretches:
+            if node.start_byte < start or node.end_byte > end:
+                rules |= layout_rules(grammar, node)
+            code = _header(node, inner, parsed, rules)
+            if words := tuple(filter(None, map(readable, code))):
+                name = (names[line] if line in names else _name(outline, line)).encode()
+                hashed = digest(OWN_NAME if token == name else token for token in code)
+                found += [
+                    Statement(first + 1, last + 1, hashed, words, enclosing) for first, last in stretches
+                ]
+        keyword = first.type if inner and (first := node.child(0)) and not first.is_named else ""
+        stack += [
+            (each, (*enclosing, Enclosure(line, f"{keyword} {branch}", hashed)))
+            for each, branch in reversed(branches)
+            if _overlaps(_rows(each), wanted)
+        ]
     return tuple(sorted(found, key=lambda statement: statement.line))
+
+
+def _header(node: Node, inner: list[Node], parsed: ParsedSource, rules: dict[int, int]) -> list[bytes]:
+    """A statement's tokens, without those of the statements inside it."""
+    holes = {each.id: HOLE for each in inner}
+    covered = {each: rules[each] for each in holes if each in rules}
+    rules |= holes  # in place: a copy for each statement would be quadratic
+    code = _without_holes(tokenise([node], parsed.source, parsed.grammar, rules).code)
+    for each in holes:
+        del rules[each]
+    rules |= covered
+    return code
 
 
 def _name(outline: Outline, line: int) -> str:
@@ -80,22 +102,27 @@ def _names_by_line(outline: Outline, first_line: int, last_line: int) -> dict[in
     return names
 
 
-def _inner(node: Node, grammar: Grammar, rules: dict[int, int], *, is_root: bool = False) -> list[Node]:
-    """The statements directly inside a node."""
+def _inner(
+    node: Node, grammar: Grammar, rules: dict[int, int], *, is_root: bool = False
+) -> list[tuple[Node, str]]:
+    """The statements directly inside a node, each with the name of its branch, such as `alternative`."""
     found = []
-    stack = [(node, False)]
+    stack = [(node, False, "")]
     while stack:
-        each, is_statement = stack.pop()
+        each, is_statement, branch = stack.pop()
         if is_statement:
-            found.append(each)
+            found.append((each, branch))
             continue
         inline = rules.get(each.id) == INLINE
         is_block = not inline and (each.kind_id in grammar.blocks or (is_root and each is node))
-        for child in reversed(each.named_children):
+        for index, child in reversed(list(enumerate(each.named_children))):
             kind = child.kind_id
             if kind not in grammar.comments and rules.get(child.id) != COMMENT:
                 listed = is_block or (kind in grammar.statements and not inline)
-                stack.append((child, listed and kind not in grammar.blocks))
+                if each is node and not is_root:
+                    is_clause = not listed and kind not in grammar.blocks
+                    branch = node.field_name_for_named_child(index) or (child.type if is_clause else "")
+                stack.append((child, listed and kind not in grammar.blocks, branch))
     return found
 
 

@@ -1,0 +1,113 @@
+"""Finding the constants, functions and types that a note names, wherever they are defined."""
+
+from collections.abc import Iterable
+
+from sidecar.memory.anchors.code_versions import CodeVersions, Found
+from sidecar.memory.freshness.anchored_code import VALUE_KINDS
+from sidecar.memory.freshness.dependencies import in_own_file, is_used_in, looks_constant, on_definitions
+from sidecar.memory.freshness.evidence import is_among, is_identifier
+from sidecar.memory.freshness.evidence_format import Dependency
+from sidecar.repo.snapshot import Snapshot
+from sidecar.syntax.ids import SymbolId, name_parts
+from sidecar.syntax.model import WORD
+from sidecar.syntax.references.resolution import Candidate, resolve
+
+_MOST_NAMESAKES = 50
+
+
+class Definitions:
+    def __init__(self, code_versions: CodeVersions) -> None:
+        self._code_versions = code_versions
+
+    def of(self, code: Snapshot | None, anchor: Found | None, names: Iterable[str]) -> list[Dependency]:
+        """To record. Without `code`, only the anchor's own file is read. A folder has no `anchor`."""
+        found = (self._find(code, anchor, name, None) for name in names if is_identifier(name))
+        return list(filter(None, found))
+
+    def now(self, code: Snapshot, anchor: Found | None, recorded: Dependency) -> Dependency | None:
+        """It is looked for by name again, so it may have moved, and an import may lead somewhere else."""
+        return self._find(code, anchor, recorded.name, recorded)
+
+    def _find(
+        self, code: Snapshot | None, anchor: Found | None, name: str, recorded: Dependency | None
+    ) -> Dependency | None:
+        own = in_own_file(*anchor, name, is_recorded=bool(recorded)) if anchor else None
+        is_used = anchor is not None and is_used_in(*anchor, name)
+        stays_here = recorded and not recorded.home and recorded.kind in ("import", "annotation")
+        if code is None or stays_here or (own and own.kind != "import"):
+            return own
+        if not (is_used or recorded or looks_constant(name) or name.isupper()):
+            return own
+        if anchor and is_among(name, [anchor.symbol.qualified]):
+            return None
+        word = name_parts(name)[-1]
+        homes = [recorded.home] if recorded and recorded.home else []
+        for is_search in (False, True):
+            if is_search:
+                defined = (
+                    self._code_versions.repository.names.containing(code, word)
+                    if WORD.fullmatch(word)
+                    else ()
+                )
+                homes = sorted({each.path for each in defined if each.name == word})[:_MOST_NAMESAKES]
+            candidates = [
+                Found(file, symbol)
+                for path in homes
+                if not (anchor and path == anchor.file.path)
+                and (file := self._code_versions.read(code, path))
+                for symbol in file.named(word)
+                if symbol.kind != "section" and (is_used or recorded or symbol.kind in VALUE_KINDS)
+            ]
+            if meant := self._meant(code, anchor, name, candidates, is_imported=own is not None):
+                return on_definitions(
+                    name, meant[0].file, [each.symbol for each in meant], meant[0].file.path
+                )
+        return own
+
+    def _meant(
+        self, code: Snapshot, anchor: Found | None, name: str, candidates: list[Found], *, is_imported: bool
+    ) -> list[Found]:
+        """Those that the anchor's file refers to by that name, or else the only one of a telling name."""
+        if anchor and candidates:
+            path, outline = anchor.file.path, anchor.file.outline
+            uses = code.parser.uses(path, anchor.file.text)
+            alike = {
+                (use.qualifier, use.within): use
+                for use in uses.references
+                if use.name == candidates[0].symbol.name
+            }
+            for each in candidates:
+                candidate = Candidate(each.file.path, each.symbol.key, each.symbol.name, each.symbol.kind)
+                verdicts = (
+                    resolve(
+                        path,
+                        outline,
+                        uses,
+                        use,
+                        candidate,
+                        lambda at: code.uses(at) if at in code.blobs else None,
+                    )
+                    for use in alike.values()
+                )
+                if "certain" in verdicts:
+                    return _with_twins(each, candidates)
+        is_telling = looks_constant(name) or len(name_parts(name)) > 1
+        fitting = (
+            [each for each in candidates if _is_called(name, each)] if is_telling and not is_imported else []
+        )
+        return fitting if fitting and _with_twins(fitting[0], fitting) == fitting else []
+
+
+def _is_called(name: str, found: Found) -> bool:
+    """`MAX_TRIES` or `Limits.MAX_TRIES`, and `settings.MAX_TRIES` if the file is `settings.py`."""
+    module = SymbolId(found.file.path).path.rpartition(".")[0]
+    return is_among(name, [f"{module}.{found.symbol.qualified}"])
+
+
+def _with_twins(found: Found, among: list[Found]) -> list[Found]:
+    """A constant may be defined in both branches of an `if`."""
+    return [
+        each
+        for each in among
+        if (each.file.path, each.symbol.qualified) == (found.file.path, found.symbol.qualified)
+    ]

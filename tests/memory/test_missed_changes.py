@@ -1,0 +1,62 @@
+"""Small edits at weak spots, end to end: the change is seen, and warned of only if it touches the note."""
+
+import tomllib
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from sidecar.api.memory_checks import FileNotes
+from sidecar.memory.freshness.buffers import BufferJudge
+from sidecar.syntax.reader import Reader
+from tests.memory.support import get, store
+
+FILES = ("missed-changes.toml", "named-code.toml", "suspect.toml")
+CASES = [case for name in FILES for case in tomllib.loads(Path(__file__).with_name(name).read_text())["case"]]
+
+
+def replace_files(repo, before, after):
+    repo.commit("Change", dict.fromkeys(before) | {path: text.encode() for path, text in after.items()})
+
+
+def in_the_editor(repo, case, path):
+    """What the editor says of the new text while it is unsaved."""
+    notes = msgspec.convert(repo.call("get_file_notes", path=path), FileNotes)
+    [finding] = BufferJudge(path, notes, Reader()).judge(case["after"][path])
+    return finding.freshness, finding.suspicion
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+def test_case(core, case):
+    before, after = case["before"], case["after"]
+    repo = core.repo(files={path: text.encode() for path, text in before.items()})
+    if "theirs" in case:
+        repo.git("checkout", "-qb", "theirs")
+        replace_files(repo, before, case["theirs"])
+        repo.git("checkout", "-q", "trunk")
+    typed = None
+    if given := case.get("note"):
+        anchor = {"target": given["target"], "quote": given.get("quote")}
+        note = store(repo, given["body"], anchor, scope="shared")
+        assert (note["freshness"], note["suspect"]) == ("fresh", False)
+        path = note["anchors"][0]["target"].partition("::")[0]
+        if [each for each in {*before, *after} if before.get(each) != after.get(each)] == [path]:
+            typed = in_the_editor(repo, case, path)
+    replace_files(repo, before, after)
+    if given:
+        now = get(repo, note)
+        assert now["freshness"] in case.get("freshness", ["stale", "drifted"])
+        assert now["anchors"][0]["current"] == case.get("current", now["anchors"][0]["current"])
+        assert now["suspect"] == case.get("suspect", now["suspect"])
+        assert bool(now.get("suspect_reason")) == now["suspect"]
+        assert typed in (None, ("unknown", None), (now["freshness"], now.get("suspect_reason")))
+        report = repo.call("check_memories", base="HEAD^", fail_on=["stale", "drifted", "orphaned"])
+        assert len(report["failures"]) == (now["freshness"] != "fresh")
+    if "expect" in case:
+        nodes = repo.call("diff_symbols", base="HEAD^", head="HEAD")["nodes"]
+        changed = [each for each in nodes if each["kind"] != "file" and each["changes"] != ["format"]]
+        assert sorted(f"{each['name']}: {', '.join(each['changes'])}" for each in changed) == sorted(
+            case["expect"]
+        )
+    if "class" in case:
+        assert repo.call("compare_branches", theirs="theirs")["conflict_class"] in case["class"]
