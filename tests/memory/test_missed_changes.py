@@ -40,7 +40,8 @@ def test_case(core, case):
         note = store(repo, given["body"], anchor, scope="shared")
         assert (note["freshness"], note["suspect"]) == ("fresh", False)
         path = note["anchors"][0]["target"].partition("::")[0]
-        if [each for each in {*before, *after} if before.get(each) != after.get(each)] == [path]:
+        changed = [each for each in {*before, *after} if before.get(each) != after.get(each)]
+        if changed == [path] and not case.get("needs_saving"):
             typed = in_the_editor(repo, case, path)
     replace_files(repo, before, after)
     if given:
