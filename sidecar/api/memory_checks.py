@@ -64,8 +64,8 @@ class TrackedAnchor(Struct):
     has_left_its_owner: bool = False
     digests: dict[str, str | None] = {}
     """The present hashes of what it depends on in other files. None for what is gone."""
-    older: dict[int, list[Any] | None] = {}
-    """The statements of each version that the saved file does not match. None if they are not at hand."""
+    older: dict[str, list[Any] | None] = {}
+    """By index, the statements of each version that the saved file does not match. None if not at hand."""
 
 
 class FileNote(Struct):

@@ -159,8 +159,8 @@ class BufferJudge:
 
     def _older_statements(self, note: str, tracked: TrackedAnchor, index: int) -> Statements | None:
         if (key := (note, tracked.index, index)) not in self._older:
-            if index in tracked.older:
-                self._older[key] = msgspec.convert(tracked.older[index], tuple[Statement, ...] | None)
+            if str(index) in tracked.older:
+                self._older[key] = msgspec.convert(tracked.older[str(index)], tuple[Statement, ...] | None)
             else:
                 saved = self.saved.symbols.get(tracked.key)
                 self._older[key] = self._saved_file.anchored(saved).statements() if saved else None

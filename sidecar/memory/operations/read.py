@@ -116,7 +116,7 @@ def _tracked(view: View, loaded: LoadedNote, index: int, symbol: str, has_arrive
             today = (baseline.retaken and baseline.retaken[at]) or version
             if version.blob != view.code.blobs.get(found.file.path) and not matches(today, found.anchored):
                 was = judge.older(view.worktree, version, found)
-                tracked.older[at] = msgspec.to_builtins(list(was.anchored.statements())) if was else None
+                tracked.older[str(at)] = msgspec.to_builtins(list(was.anchored.statements())) if was else None
     return tracked
 
 
