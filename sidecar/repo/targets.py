@@ -16,11 +16,12 @@ from sidecar.repo.snapshot import Snapshot
 from sidecar.repo.worktree import Worktree
 from sidecar.syntax.ids import ROOT_FOLDER, SymbolId, name_parts, symbol_id
 from sidecar.syntax.language.settings import language_of
+from sidecar.syntax.model import DATA_KINDS
 
 _MAX_CANDIDATES = 20
 _MAX_NEAR = 5
 _MAX_NEAR_NAMES = 3
-_PLAIN_EXTENSIONS = re.compile(r"\.(?:txt|toml|json|ya?ml|cfg|ini|html|css|rst|sql|xml)$", re.I)
+_PLAIN_EXTENSIONS = re.compile(r"\.(?:txt|json|ya?ml|cfg|ini|html|css|rst|sql|xml)$", re.I)
 
 
 class Target(Struct, frozen=True):
@@ -102,12 +103,12 @@ class Resolver:
         file = self._file(head) if key and head else None
         matches = self._in_file(file, key) if file else self._anywhere(text)
         matches = _without_announcements(matches)
+        if not key and all(match.kind == "key" for match in matches) and (named := self._file(text)):
+            return Target("file", named)
         if len(matches) == 1:
             return Target.of(matches[0].id, self._code)
         if matches:
             raise _ambiguous(raw, [match.id for match in matches])
-        if not key and (file := self._file(text)):
-            return Target("file", file)
         if missing_ok and (file or _is_path_like(head)):
             path = file or self.path(at_line[1] if at_line and not key else head)
             is_file = "." in os.path.basename(path) and not native_path(head).endswith("/")
@@ -119,7 +120,10 @@ class Resolver:
     def named(self, text: str) -> list[str]:
         """The ids of whatever a word of prose may name. It looks for no near names, so a miss is cheap."""
         file = self._file(text) if _is_path_like(text) else None
-        return [file] if file else [match.id for match in self._anywhere(text)]
+        if file:
+            return [file]
+        # Nearly every common word is a key somewhere, so it takes a path to name one: `web.replicas`.
+        return [match.id for match in self._anywhere(text) if match.kind != "key" or match.name != text]
 
     def _existing(self, path: str) -> Target | None:
         absolute = os.path.join(self._root, path)
@@ -167,8 +171,9 @@ class Resolver:
             return []
         defined = self._names.containing(self._code, max(re.findall(r"\w+", name), key=len, default=name))
         matches = sorted(each for each in defined if _ends_with(each, text, with_module=True))
-        # A heading that is named after a function does not make the function ambiguous.
-        return ([match for match in matches if match.kind != "section"] or matches)[:_MAX_CANDIDATES]
+        # A heading or a key that is named after a function does not make the function ambiguous.
+        best = min(map(_rank, matches), default=0)
+        return [match for match in matches if _rank(match) == best][:_MAX_CANDIDATES]
 
     def _missing(self, raw: str) -> SidecarError:
         head, key = SymbolId.parse(raw.strip())
@@ -219,6 +224,10 @@ def _ends_with(found: Definition, tail: str, *, with_module: bool) -> bool:
     modules = (module, module[:-1]) if is_entry else (module,)
     keys = (name_parts(found.qualified), name_parts(found.key))
     return any([*start, *end][-len(wanted) :] == wanted for start in modules for end in keys)
+
+
+def _rank(definition: Definition) -> int:
+    return 2 if definition.kind in DATA_KINDS else 1 if definition.kind == "section" else 0
 
 
 def _is_path_like(text: str) -> bool:

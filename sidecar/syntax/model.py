@@ -21,6 +21,9 @@ FILE_KEY = ""
 OWN_OBJECT = "self"
 """The qualifier of a use whose receiver is the method's own, whatever the code calls that."""
 
+DATA_KINDS = frozenset(("key", "block", "stage", "table", "view", "index", "trigger"))
+"""Kinds of symbols in configuration and schemas. They often share a name with code, which then comes first."""
+
 WORD = re.compile(r"\w+")
 
 
@@ -72,12 +75,14 @@ class Outline(Struct, frozen=True):
     """Why a file that has a grammar was not parsed. It then has its own node alone."""
     unread: frozenset[str] = frozenset()
     """The words in code that does not parse."""
+    whole: bool = False
+    """It has a grammar, but is one node on purpose: large data, or generated. That is no fault."""
     unreadable: tuple[tuple[int, int], ...] = ()
     """Line ranges that leave nothing open, but that the grammar cannot read: compared token by token."""
 
     def may_hide(self, name: str) -> bool:
         """Whether a symbol of this name, though not listed, may be in the file: unknown, not removed."""
-        if self.skipped is not None:
+        if self.skipped is not None or self.whole:
             return True
         # Kotlin's `Companion` is written as a keyword.
         words = WORD.findall(name)

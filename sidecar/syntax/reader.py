@@ -3,10 +3,13 @@
 from collections import OrderedDict
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from sidecar.syntax.fingerprint.hashes import plain_text
 from sidecar.syntax.language.grammar import Grammar, load
 from sidecar.syntax.language.settings import language_of
 from sidecar.syntax.model import FINGERPRINT_VERSION, Outline, Statement, Symbol, Uses
+from sidecar.syntax.outline.data import DataOutliner
 from sidecar.syntax.outline.keys import Entry, symbols_of
 from sidecar.syntax.outline.outliner import Outliner
 from sidecar.syntax.outline.sections import SectionOutliner, with_open_fences
@@ -34,7 +37,7 @@ class Reader:
         self._earlier_schemes: dict[int, Reader] = {}
         self._free_bytes = kept_bytes
         self._latest: OrderedDict[str, _Cached] = OrderedDict()
-        self._outliners: dict[str, Outliner | SectionOutliner] = {}
+        self._outliners: dict[str, Outliner | SectionOutliner | DataOutliner] = {}
 
     def in_scheme(self, scheme: int) -> "Reader":
         if scheme == self._scheme:
@@ -68,6 +71,8 @@ class Reader:
         language = language_of(path, self._scheme)
         if language is None:
             return _Cached(text, _unparsed(path, source))
+        if language.most_bytes and len(source) > language.most_bytes:
+            return _Cached(text, whole_outline(path, text))
         try:
             reading = self._parse(
                 path, text, source, load(language.name, self._scheme), earlier.parsed if earlier else None
@@ -82,7 +87,7 @@ class Reader:
     ) -> _Cached:
         language = grammar.language
         if language.name not in self._outliners:
-            self._outliners[language.name] = (SectionOutliner if language.sections else Outliner)(grammar)
+            self._outliners[language.name] = _outliner(grammar)
 
         def symbols(parsed: trees.ParsedSource) -> dict[str, Symbol]:
             file = self._outliners[language.name].read(parsed.tree.root_node, parsed.source)
@@ -108,6 +113,12 @@ class Reader:
             self._free_bytes += _size(self._latest.popitem(last=False)[1])
 
 
+def _outliner(grammar: Grammar) -> Outliner | SectionOutliner | DataOutliner:
+    if grammar.data.pairs:
+        return DataOutliner(grammar)
+    return SectionOutliner(grammar) if grammar.language.sections else Outliner(grammar)
+
+
 def _size(reading: _Cached) -> int:
     return len(reading.text) + 100
 
@@ -115,6 +126,11 @@ def _size(reading: _Cached) -> int:
 def plain_outline(path: str, text: str, *, skipped: str) -> Outline:
     """The file's own node alone, for when its grammar has crashed or stalled."""
     return _unparsed(path, text.encode("utf-8", "replace"), reason=skipped)
+
+
+def whole_outline(path: str, text: str) -> Outline:
+    """The file's own node alone, for a file whose symbols nobody wants."""
+    return replace(_unparsed(path, text.encode("utf-8", "replace")), whole=True)
 
 
 def _unparsed(path: str, source: bytes, language: str | None = None, reason: str | None = None) -> Outline:

@@ -1,5 +1,6 @@
 """Code that is half typed, and files that would crash or stall a grammar."""
 
+import re
 import subprocess
 import sys
 
@@ -10,7 +11,7 @@ from sidecar.syntax.parse import error_recovery, trees
 from sidecar.syntax.reader import Reader
 from tests.syntax.helpers import SAMPLES, edited
 
-CODE = sorted(set(SAMPLES) - {"markdown"})
+CODE = [name for name, sample in SAMPLES.items() if re.search(" (function|method)", sample["symbols"])]
 
 
 def disturbed(path, before, after):

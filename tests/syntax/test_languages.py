@@ -44,8 +44,10 @@ def test_symbol_moves_to_another_file(language):
     lines, span = source.split("\n"), slice(symbols[key].start_line - 1, symbols[key].end_line)
     prelude, moved = sample.get("prelude", ""), "\n".join(lines[span]) + "\n"
     del lines[span]
+    postlude = sample.get("postlude", "")
     found = changes(
-        {path: source, f"b/{path}": prelude}, {path: "\n".join(lines), f"b/{path}": prelude + moved}
+        {path: source, f"b/{path}": prelude + postlude},
+        {path: "\n".join(lines), f"b/{path}": prelude + moved + postlude},
     )
     assert found == sorted(f"{each}: moved" for each in symbols if each.split(".")[0] == key)
 

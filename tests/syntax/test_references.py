@@ -31,7 +31,9 @@ def test_what_a_use_means(case):
 
 
 def test_every_language_of_code_has_a_case():
-    assert {case["name"].partition(":")[0] for case in CASES} == set(languages()) - {"markdown"}
+    assert {case["name"].partition(":")[0] for case in CASES} == {
+        name for name, each in languages().items() if not each.sections and not each.data.pairs
+    }
 
 
 def test_a_use_has_its_column_in_code_points_and_its_symbol():

@@ -18,8 +18,8 @@ from sidecar.fleet.work.model import Claim
 from sidecar.repo.cache import Cache
 from sidecar.repo.snapshot import Snapshot
 from sidecar.syntax.ids import SymbolId, path_of, symbol_id
-from sidecar.syntax.language.settings import language_of
-from sidecar.syntax.model import WORD, Reference, Uses
+from sidecar.syntax.language.settings import is_data, language_of
+from sidecar.syntax.model import DATA_KINDS, WORD, Reference, Uses
 from sidecar.syntax.references.resolution import Candidate, Resolution, names_meant, resolve
 
 _MOST_FILES_WITH_A_RARE_NAME = 30
@@ -100,7 +100,7 @@ class References:
             return frozenset()
         words = self._words.get(blob)
         if words is None:
-            if not language_of(path):
+            if not language_of(path) or is_data(path):
                 return frozenset()
             words = frozenset(WORD.findall(code.text(path) or ""))
             self._words.put(blob, words, len(words) + 1)
@@ -248,7 +248,8 @@ class _Use:
         )
 
     def _is_rare(self, candidate: Candidate) -> bool:
-        paths = list(islice(self._code.mentioning(candidate.name), _MOST_FILES_WITH_A_RARE_NAME + 1))
+        in_code = (path for path in self._code.mentioning(candidate.name) if not is_data(path))
+        paths = list(islice(in_code, _MOST_FILES_WITH_A_RARE_NAME + 1))
         if len(paths) > _MOST_FILES_WITH_A_RARE_NAME:
             return False
         own = (candidate.path, candidate.id.qualified)
@@ -258,6 +259,7 @@ class _Use:
                 if (
                     symbol.name == candidate.name
                     and symbol.kind != "section"
+                    and symbol.kind not in DATA_KINDS
                     and (path, symbol.qualified) != own
                 ):
                     return False

@@ -100,7 +100,7 @@ class Side:
 def used_as(claim: Claim, symbol: str) -> Candidate | None:
     """The definition that a use of the claim's symbol names: for a constructor, its class."""
     path, key = SymbolId.parse(symbol)
-    if not key or not claim.name or claim.kind == "section":
+    if not key or not claim.name or claim.kind in ("section", "key", "stage"):
         return None
     if owner := constructed(symbol, claim.name):
         # A constructor that only moved with its class is covered by the class's claim.

@@ -7,6 +7,7 @@ from tree_sitter import Node
 
 from sidecar.syntax.fingerprint.hashes import CLOSE, END, OPEN, OWN_NAME, TEXT
 from sidecar.syntax.fingerprint.literals import lexemes, listing, number, prose, string_parts
+from sidecar.syntax.fingerprint.values import value_parts
 from sidecar.syntax.language.grammar import (
     ANONYMOUS,
     ATOM,
@@ -28,6 +29,7 @@ from sidecar.syntax.language.grammar import (
     TUPLE,
     UNORDERED,
     UNWRAP,
+    VALUE,
     Grammar,
     cursor_for,
 )
@@ -145,6 +147,8 @@ def tokenise(
                 emit(OPEN)
                 push(CLOSE)
             stack += inner
+        elif action == VALUE:
+            stack += value_parts(node, source, grammar)[::-1]
         elif action == NUMBER:
             emit(number(source[node.start_byte : node.end_byte]))
         elif action == ATOM:

@@ -2,18 +2,20 @@
 
 import importlib
 import re
+from collections.abc import Callable
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
 
 import tree_sitter
 from tree_sitter import Query, QueryCursor
 
-from sidecar.syntax.language.settings import Kinds, Language, LineStarts, languages
+from sidecar.syntax.language.settings import Data, Kinds, Language, LineStarts, languages
 from sidecar.syntax.model import FINGERPRINT_VERSION
 
 # What the token walk does at a node. Plain numbers, because that loop is the hottest in the program.
 IGNORE, COMMENT, CLOSER, GROUP, UNWRAP, STRING, NUMBER, ATOM, PROSE, BLOCK = range(1, 11)
 INDENTED, TUPLE, UNORDERED, ANONYMOUS, KEEP, BARE, HOLE, INLINE, LEXED, LISTING = range(11, 21)
+VALUE = 40
 
 _DEEPEST_MATCH = 300
 """A query's time grows with the square of the tree's depth."""
@@ -39,6 +41,21 @@ class LinePatterns:
 def _any_of(patterns: tuple[str, ...]) -> bytes:
     """Matches one of them, but not the mere start of a longer word."""
     return rb"(?:%b)(?!(?<=\w)\w)" % ("|".join(patterns).encode() or b"(?!)")
+
+
+class DataKinds:
+    """A language's `[data]`, with its node kinds as numbers."""
+
+    def __init__(self, data: Data, kinds: Callable[[Kinds], frozenset[int]]) -> None:
+        self.pairs, self.scalars = kinds(data.pairs), kinds(data.scalars)
+        self.mappings, self.sequences = kinds(data.mappings), kinds(data.sequences)
+        self.repeated_tables, self.documents = kinds(data.repeated_tables), kinds(data.documents)
+        self.tables = kinds(data.tables) | self.repeated_tables
+        self.wrappers = kinds(data.wrappers) | self.documents
+        self.keyed = self.pairs | self.tables
+        self.all = self.keyed | self.scalars | self.mappings | self.sequences | self.wrappers
+        self.not_a_string = re.compile(data.not_a_string.encode())
+        self.folds_strings = data.folds_strings
 
 
 class Grammar:
@@ -72,6 +89,7 @@ class Grammar:
         self.selves = frozenset(name.encode() for name in language.selves)
         self.patches = [(re.compile(each.pattern.encode()), each.fill.encode()) for each in language.patches]
         self.disguises = [re.compile(pattern.encode(), re.M) for pattern in language.macros]
+        self.data = DataKinds(language.data, self.kinds)
         self.actions = self._actions()
         self.lines = LinePatterns(language.lines)
 
@@ -108,6 +126,7 @@ class Grammar:
             (self.kinds(nodes.prose), PROSE),
             (self.kinds(nodes.lexed), LEXED),
             (self.kinds(nodes.listings), LISTING),
+            (self.data.all, VALUE),
             (self.ignored, IGNORE),
             (self.comments, COMMENT),
         )

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from fnmatch import translate
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -71,6 +72,29 @@ class Strings(Struct, frozen=True, forbid_unknown_fields=True):
     """Prefix letters under which `{{` stands for `{`."""
 
 
+class Data(Struct, frozen=True, forbid_unknown_fields=True):
+    """A language of keys and values. Its keys are its symbols, and its values are compared by meaning."""
+
+    pairs: Kinds = ()
+    """A key and its value."""
+    mappings: Kinds = ()
+    sequences: Kinds = ()
+    tables: Kinds = ()
+    """A key in brackets, and the pairs under it."""
+    repeated_tables: Kinds = ()
+    """Tables that are items of a list."""
+    documents: Kinds = ()
+    """A file may have several."""
+    wrappers: Kinds = ()
+    """They hold one value, and their own punctuation is layout."""
+    scalars: Kinds = ()
+    """Strings, and words without quotes that may be strings."""
+    not_a_string: str = ""
+    """A regular expression for the words that mean something else without quotes."""
+    folds_strings: bool = False
+    """A line break in a string stands for a space, and `''` for a quote."""
+
+
 class Patch(Struct, frozen=True, forbid_unknown_fields=True):
     """Valid code that the grammar cannot read. It is shown `fill` in place of the pattern's first group."""
 
@@ -134,6 +158,11 @@ class Language(Struct, frozen=True, forbid_unknown_fields=True):
     """The Python package that holds the grammar."""
     extensions: tuple[str, ...]
     filenames: tuple[str, ...] = ()
+    """One with a `*` counts only for a file that has no known extension."""
+    whole_files: tuple[str, ...] = ()
+    """Patterns for the names of files that tools write. They are in no language, and so stay one node."""
+    most_bytes: int | None = None
+    """A larger file is data rather than configuration, and stays one node."""
     function: str = "language"
     since: int = 1
     """The first fingerprint scheme that has this language."""
@@ -161,6 +190,7 @@ class Language(Struct, frozen=True, forbid_unknown_fields=True):
     """A bare name can mean a member."""
     nodes: Nodes = Nodes()
     strings: Strings = Strings()
+    data: Data = Data()
     patches: tuple[Patch, ...] = ()
     lines: LineStarts = LineStarts()
     imports: Imports = Imports()
@@ -184,7 +214,16 @@ def _for_scheme(query: str, scheme: int) -> str:
 def language_of(path: str, scheme: int = FINGERPRINT_VERSION) -> Language | None:
     name = path.rpartition("/")[2].lower()
     known = _by_file_name(scheme)
-    return known.get(name) or known.get(name[name.rfind(".") :])
+    found = known.get(name) or known.get(name[name.rfind(".") :])
+    if found is None:
+        return next((each for pattern, each in _by_pattern(scheme) if pattern.match(name)), None)
+    return None if found.whole_files and _any_name(found.whole_files).match(name) else found
+
+
+def is_data(path: str) -> bool:
+    """Whether it is a file of keys and values, which uses no names and defines none for code."""
+    language = language_of(path)
+    return language is not None and bool(language.data.pairs)
 
 
 @cache
@@ -229,6 +268,16 @@ def _by_file_name(scheme: int) -> dict[str, Language]:
         for language in languages(scheme).values()
         for name in (*language.extensions, *language.filenames)
     }
+
+
+@cache
+def _by_pattern(scheme: int) -> list[tuple[re.Pattern[str], Language]]:
+    return [(_any_name((name,)), each) for name, each in _by_file_name(scheme).items() if "*" in name]
+
+
+@cache
+def _any_name(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, patterns)), re.I)
 
 
 @cache

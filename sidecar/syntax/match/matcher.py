@@ -165,7 +165,11 @@ class _Matcher:
     def _exclude_unknown(self) -> None:
         """A symbol that may be in code that does not parse is neither added nor removed."""
         for side, other in ((self.old, self.new), (self.new, self.old)):
-            doubtful = {path: each for path, each in other.outlines.items() if each.unread or each.skipped}
+            doubtful = {
+                path: each
+                for path, each in other.outlines.items()
+                if each.unread or each.skipped or each.whole
+            }
             if not doubtful:
                 continue
             unknown = {
@@ -186,10 +190,17 @@ class _Matcher:
 
     def _pair_best(self, scored: Iterable[_Scored], *, with_members: bool = False) -> None:
         for _, old, new in sorted((each for each in scored if each[0] > 0), key=lambda each: -each[0]):
-            if self.old.is_free(old) and self.new.is_free(new):
+            if self.old.is_free(old) and self.new.is_free(new) and not self._is_unrelated_key(old, new):
                 self._pair(old, new)
                 if with_members:
                     self._pair_members(old, new)
+
+    def _is_unrelated_key(self, old: Located, new: Located) -> bool:
+        """Many files say `private: true`. A key changes files only under its name, and with much in it."""
+        if old.symbol.kind != "key" or self._new_id((old.path, FILE_KEY)) == (new.path, FILE_KEY):
+            return False
+        size = sum(len(each.tokens) for each in self.old.inside(old))
+        return old.path != new.path and (old.symbol.name != new.symbol.name or size < _SMALL_TOKENS)
 
     def _pair_members(self, old: Located, new: Located) -> None:
         waiting = [(old, new)]

@@ -148,7 +148,7 @@ def _own_rows(node: Node, inner: list[Node], grammar: Grammar) -> Iterator[_Rows
                 for child in reversed(each.children)
                 if child.id in holes or child.kind_id in grammar.blocks
             ]
-        elif each.child_count:
+        elif each.child_count and each.kind_id not in grammar.data.scalars:
             stack += each.children[::-1]
         elif (
             stretch

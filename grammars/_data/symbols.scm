@@ -1,0 +1,2 @@
+; The keys come from `[data]` in language.toml. Comments go with them by their lines.
+(comment) @comment
