@@ -22,7 +22,7 @@ OWN_OBJECT = "self"
 """The qualifier of a use whose receiver is the method's own, whatever the code calls that."""
 
 DATA_KINDS = frozenset(("key", "block", "stage", "table", "view", "index", "trigger"))
-"""Kinds of symbols in configuration and schemas. They often share a name with code, which then comes first."""
+"""Kinds of symbols in configuration and schemas. Code with the same name comes before them."""
 
 WORD = re.compile(r"\w+")
 

@@ -29,12 +29,32 @@ def test_documents_are_told_apart_by_kind_and_name():
         ("a.yaml", "a: |\n  x\n", "a: |-\n  x\n", ["a: body"]),
         ("a.yaml", "a: 'it''s'\n", 'a: "it\'s"\n', ["a: format"]),
         ("a.yaml", 'a: "22:22"\n', "a: 22:22\n", ["a: body"]),
-        ("a.yaml", "l:\n- name: a\n  x: 1\n- name: b\n  x: 2\n", "l:\n- name: b\n  x: 2\n- name: a\n  x: 1\n", ["l: body"]),
-        ("a.yaml", "- name: a\n  x: 1\n- name: a\n  x: 2\n", "- name: a\n  x: 2\n- name: a\n  x: 1\n", ["(file): body"]),
-        ("a.yaml", "a:\n  {{- if .On }}\n  b: 1\n  {{- end }}\n  c: 1\n", "a:\n  {{- if .Off }}\n  b: 1\n  {{- end }}\n  c: 1\n", ["a: body"]),
-        ("a.toml", "[[r]]\nx = 1\n[[r]]\nx = 2\n", "[[r]]\nx = 2\n[[r]]\nx = 1\n", ["(file): body", "r#1: ", "r#2: "]),
+        (
+            "a.yaml",
+            "l:\n- name: a\n  x: 1\n- name: b\n  x: 2\n",
+            "l:\n- name: b\n  x: 2\n- name: a\n  x: 1\n",
+            ["l: body"],
+        ),
+        (
+            "a.yaml",
+            "- name: a\n  x: 1\n- name: a\n  x: 2\n",
+            "- name: a\n  x: 2\n- name: a\n  x: 1\n",
+            ["(file): body"],
+        ),
+        (
+            "a.yaml",
+            "a:\n  {{- if .On }}\n  b: 1\n  {{- end }}\n  c: 1\n",
+            "a:\n  {{- if .Off }}\n  b: 1\n  {{- end }}\n  c: 1\n",
+            ["a.b: body"],
+        ),
+        (
+            "a.toml",
+            "[[r]]\nx = 1\n[[r]]\nx = 2\n",
+            "[[r]]\nx = 2\n[[r]]\nx = 1\n",
+            ["(file): body", "r#1: ", "r#2: "],
+        ),
     ],
-)  # fmt: skip
+)
 def test_values_compare_by_meaning(path, before, after, expected):
     found = changes({path: before}, {path: after})
     assert found == expected or (not expected and all(each.endswith("format") for each in found))

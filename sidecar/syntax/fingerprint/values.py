@@ -31,8 +31,7 @@ def value_parts(node: Node, source: bytes, grammar: Grammar) -> list[bytes | Nod
     parts: list[bytes | Node] = []
     values = 0
     for child in node.named_children:
-        if child.is_error or (child.is_extra and source[child.start_byte] not in b"#/"):
-            # The second is a line of a template, which a patch showed to the grammar as a comment.
+        if child.is_error:
             parts += source[child.start_byte : child.end_byte].split()
         elif child.is_extra or values or kind not in data.keyed:
             parts.append(child)

@@ -21,10 +21,10 @@ from tree_sitter import Node
 
 from sidecar.syntax.fingerprint.hashes import NOTHING, digest, doc_digest, letters
 from sidecar.syntax.fingerprint.tokens import tokenise
+from sidecar.syntax.fingerprint.values import key_path
 from sidecar.syntax.language.grammar import HOLE, IGNORE, Grammar, cursor_for
 from sidecar.syntax.model import Fingerprint
 from sidecar.syntax.outline.keys import Entry
-from sidecar.syntax.fingerprint.values import key_path
 
 DEEPEST_KEY = 4
 _NAMING_KEYS = (b"name", b"id", b"key", b"title")
@@ -61,7 +61,7 @@ class DataOutliner:
             self._memo, self._memo_bytes = {}, 0
         self._source = source
         found = cursor_for(self._grammar.symbols).captures(root).get("comment", ())
-        self._comments = sorted(each.byte_range for each in found if source[each.start_byte] in b"#/")
+        self._comments = sorted(each.byte_range for each in found)
         documents = [each for each in root.named_children if each.kind_id in self._kinds.documents]
         keys, divisions = [], []
         if len(documents) > 1:
@@ -113,7 +113,7 @@ class DataOutliner:
         return is_inside and before.nodes[0].kind_id in self._kinds.repeated_tables
 
     def _name_repeated_table(self, key: _Key) -> None:
-        """`[[bin]]` with `name = "cli"` is `bin.cli`. One without a name is numbered, and holds no symbols."""
+        """`[[bin]]` with `name = "cli"` is `bin.cli`. One without a name is numbered, and is a leaf."""
         if name := self._name(key.value):
             key.name, key.path = name[0], [*key.path, name[1]]
             key.place = name[1]
@@ -217,7 +217,9 @@ class DataOutliner:
         gaps.append((done, span[1]))
         comments = [source[slice(*each)] for gap in gaps for each in self._comments_in(*gap)]
         layout = filter(None, (source[start:end].strip(b" \t\n,{}") for start, end in gaps))
-        doc = doc_digest(comments, self._grammar.language)
+        # A patch shows the grammar a template's `{{ if .Enabled }}` as a comment, but it has meaning.
+        code += [word for each in comments if each.startswith(b"{") for word in each.split()]
+        doc = doc_digest([each for each in comments if not each.startswith(b"{")], self._grammar.language)
         # The names count for similarity: two mappings are not alike just because both hold numbers.
         tokens = letters([*code, *(key.path[-1] for key in keys)])
         return Fingerprint(NOTHING, digest(code + divisions), doc, digest(layout)), tokens, tuple(members)
