@@ -36,6 +36,8 @@ def hover(session: Session, params: types.HoverParams) -> types.Hover | None:
     line, column = document.buffer.point(params.position)
     if symbol := document.defined_at(line, column):
         notes = [note for note in project.notes.in_document(document) if note.symbol.key == symbol.key]
+        # A note on a whole file may quote the line of this key.
+        notes = notes or _on_line(project.notes.in_document(document), line)
         wanted = session.editor.options.hover_history
         shows_history = notes or (project.settings.hover.history if wanted is None else wanted)
         change = project.last_changes.of(document.path, symbol.key) if shows_history else None

@@ -92,21 +92,15 @@ def test_a_use_that_is_typed_later_shows_the_note_as_the_other_buffer_has_it(rep
     assert "Code changed, probably still true" in editor.hover(APP, "greet")
 
 
-def test_a_note_on_a_file_with_no_grammar_stands_on_its_quote(repo, start):
-    repo.commit("Configure", {"deploy.yml": "name: shop\nreplicas: 1\n"})
-    note(
-        repo,
-        {"target": "deploy.yml", "quote": "replicas: 1"},
-        title="One writer",
-        body="The store admits one.",
-    )
-    editor = start("deploy.yml")
-    assert "One writer" in editor.hover("deploy.yml", "replicas")
-    assert editor.hover("deploy.yml", "name") is None
-    editor.change("deploy.yml", "replicas: 1", "replicas: 3")
-    assert [d["range"] for d in editor.diagnostics("deploy.yml")] == [
-        editor.range("deploy.yml", "replicas: 3")
-    ]
+@pytest.mark.parametrize("path", ["deploy.conf", "deploy.yml"])
+def test_a_note_on_a_file_stands_on_its_quote(repo, start, path):
+    repo.commit("Configure", {path: "name: shop\nreplicas: 1\n"})
+    note(repo, {"target": path, "quote": "replicas: 1"}, title="One writer", body="The store admits one.")
+    editor = start(path)
+    assert "One writer" in editor.hover(path, "replicas")
+    assert "One writer" not in (editor.hover(path, "name") or "")
+    editor.change(path, "replicas: 1", "replicas: 3")
+    assert [d["range"] for d in editor.diagnostics(path)] == [editor.range(path, "replicas: 3")]
 
 
 def test_a_client_without_markdown_gets_plain_text(repo, start):
