@@ -8,12 +8,12 @@ the ends would go wrong over any distance:
 
 From end to end the newcomer is the better match. Step by step it is no candidate at all.
 
-Only commits that changed the symbol's file are looked at. Each is read from the index if it is there and
+Every commit that changed the symbol's file is looked at. Each is read from the index if it is there and
 compared on the spot if not, with the same result, so the answer does not depend on what is indexed.
 """
 
 from collections.abc import Iterable
-from itertools import islice, pairwise
+from itertools import compress, count, islice, pairwise
 from os.path import basename, splitext
 from typing import NamedTuple
 
@@ -28,6 +28,7 @@ from sidecar.syntax.model import Pair
 
 _MOST_COMPARED_FILES = 300
 _MOST_LIKELY_FILES = 100
+_SHORT_LINE = 30  # up to so many commits, looking at each is quicker than starting git
 
 IdChange = tuple[str | None, str | None]
 """A symbol's id before and after. None where it was added or removed."""
@@ -59,6 +60,7 @@ class Follower:
         self._store, self._indexer = store, indexer
         self._repository = store.repository
         self._lines: Cache[tuple[str, str], list[tuple[str, list[str]]]] = Cache(100_000)
+        self._changing: Cache[tuple[str, str, str], list[int]] = Cache(100_000)
         self._bases: Cache[tuple[str, str], str] = Cache(5000)
         self._blobs: Cache[tuple[str, str], str] = Cache(20_000)
         self._changes: Cache[object, list[IdChange]] = Cache(50_000)
@@ -83,7 +85,7 @@ class Follower:
         return base
 
     def _between(self, worktree: Worktree, symbol: str, start: str, end: str) -> Followed:
-        key = (symbol, start, worktree.settings.history.exclude)
+        key = (symbol, start, worktree.settings.history.exclude, self._repository.gaps_stamp())
         reached, found = self._reached.get(key) or ("", Followed(symbol, start))
         if reached and self._extends(reached, end):  # HEAD has only moved on since the last time
             found = self._along(worktree, found, reached, end)
@@ -112,29 +114,40 @@ class Follower:
             while at in between:
                 line.append((at, between[at]))
                 at = next(parent for parent in between[at] if parent in between or parent == ancestor)
-            line = self._lines.put((ancestor, commit), [(ancestor, []), *line[::-1]], len(line) + 1)
+            line = [(ancestor, []), *line[::-1]]
+            if between:  # a fetch may yet connect the two
+                self._lines.put((ancestor, commit), line, len(line))
         return line
 
     def _along(
         self, worktree: Worktree, found: Followed, ancestor: str, commit: str, *, backward: bool = False
     ) -> Followed:
-        if not found.exists:
-            return found
-        line = self._line(ancestor, commit)[:: -1 if backward else 1]
-        symbol, at, last = found.symbol, 0, len(line) - 1
-        while (blob := self._blob(line[at][0], symbol)) != self._blob(line[last][0], symbol):
-            changed = last
-            while changed - at > 1:  # bisect for a step that changes the file
-                middle = (at + changed) // 2
-                at, changed = (
-                    (middle, changed) if self._blob(line[middle][0], symbol) == blob else (at, middle)
-                )
-            older, newer = (line[changed], line[at]) if backward else (line[at], line[changed])
-            now = self._step(worktree, symbol, older[0], *newer, backward)
-            if now is None:
-                return Followed(symbol, line[at][0], False)
-            symbol, at = now, changed
-        return Followed(symbol, line[last][0])
+        """A symbol that was removed is back once its file is exactly as it was before, as after a revert."""
+        line, at = self._line(ancestor, commit)[:: -1 if backward else 1], 0
+        while at := next((each for each in self._changes_to(found.symbol, line) if each > at), 0):
+            symbol, reached = found.symbol, line[at][0]
+            if found.exists:
+                older, newer = (line[at], line[at - 1]) if backward else (line[at - 1], line[at])
+                now = self._step(worktree, symbol, older[0], *newer, backward)
+                found = Followed(now, reached) if now else Followed(symbol, line[at - 1][0], False)
+            elif self._blob(reached, symbol) == self._blob(found.commit, symbol):
+                found = Followed(symbol, reached)
+        return Followed(found.symbol, line[-1][0]) if found.exists else found
+
+    def _changes_to(self, symbol: str, line: list[tuple[str, list[str]]]) -> list[int]:
+        """The positions in the line at which the symbol's file differs from the one before."""
+        key = (line[0][0], line[-1][0], path_of(symbol))
+        positions = self._changing.get(key)
+        if positions is None:
+            steps = list(pairwise(commit for commit, _ in line))
+            differ: Iterable[object] = (
+                self._repository.git.parent_differences(steps, key[2])
+                if len(steps) > _SHORT_LINE
+                else (self._blob(one, symbol) != self._blob(other, symbol) for one, other in steps)
+            )
+            positions = list(compress(count(1), differ))
+            self._changing.put(key, positions, len(positions) + 5)
+        return positions
 
     def _step(
         self, worktree: Worktree, symbol: str, parent: str, commit: str, parents: list[str], backward: bool

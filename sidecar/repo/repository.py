@@ -83,6 +83,12 @@ class Repository:
         names = ("objects/pack", "shallow", "FETCH_HEAD")
         return tuple(file_signature(os.path.join(self.place.common_dir, name)) for name in names)
 
+    def gaps_stamp(self) -> object:
+        """As `fetch_stamp` in a shallow or partial clone. In a whole one, a fetch changes no old answer."""
+        common = Path(self.place.common_dir)
+        has_gaps = (common / "shallow").exists() or any((common / "objects/pack").glob("*.promisor"))
+        return has_gaps and self.fetch_stamp()
+
     def unless_disk_is_full(self, record: Callable[[], object]) -> None:
         """Notes can be read on a full disk. The writes that are not recorded now will be later."""
         from duckdb import TransactionException

@@ -113,8 +113,7 @@ class Git:
 
     def files(self, commit: str, path: str | None = None) -> dict[str, str]:
         """The blob of each regular file in a commit, or of those at `path`."""
-        only = ["--", f":(literal){path}"] if path else []
-        listing = self.run("ls-tree", "-r", "-z", "--full-tree", commit, *only)
+        listing = self.run("ls-tree", "-r", "-z", "--full-tree", commit, *_only(path))
         return {path: fields[2] for fields, path in _entries(listing) if fields[0].startswith("100")}
 
     def sparse_files(self, folder: str) -> dict[str, str]:
@@ -164,12 +163,17 @@ class Git:
         listing = self.line("rev-list", "--ancestry-path", "--parents", f"{ancestor}..{commit}") or ""
         return {hashes[0]: hashes[1:] for hashes in map(str.split, listing.splitlines())}
 
-    def parent_differences(self, commits: list[tuple[str, str | None]]) -> list[list[FileChange]]:
-        """For each commit and one parent (None for a first commit), the files that differ."""
+    def parent_differences(
+        self, commits: Iterable[tuple[str, str | None]], path: str | None = None
+    ) -> list[list[FileChange]]:
+        """For each commit and one parent (None for a first commit), the files that differ, or only `path`."""
         lines = "".join(f"{commit} {parent}\n" if parent else f"{commit}\n" for commit, parent in commits)
-        return list(
-            _read_raw_diffs(self.run(*_RAW_DIFF, "--stdin", "--root", "--always", stdin=lines.encode()))
-        )
+        output = self.run(*_RAW_DIFF, "--stdin", "--root", "--always", *_only(path), stdin=lines.encode())
+        return list(_read_raw_diffs(output))
+
+
+def _only(path: str | None) -> list[str]:
+    return ["--", f":(literal){path}"] if path else []
 
 
 def _entries(listing: bytes) -> Iterator[tuple[list[str], str]]:
