@@ -23,6 +23,9 @@ class HandWritten:
         self._open: dict[str, object] = {}
         """Notes whose versions may yet change, each with the state in which that was last checked."""
         self._commits: tuple[str | None, dict[str, str]] = (None, {})
+        self._judged_from: dict[str, str] = {}
+        """The commit from which each committed note has its versions."""
+        self._last_head: str | None = None
         self._adopting = Mutex()
         notes.listeners.append(self._notice)
         for loaded in notes.by_id.values():
@@ -34,6 +37,7 @@ class HandWritten:
 
     def catch_up(self, worktree: Worktree) -> None:
         """No call may see a new note without its versions, so all wait for those."""
+        self._notice_rewrites(worktree)
         if self._new:
             with self._adopting:
                 while self._new:
@@ -44,6 +48,24 @@ class HandWritten:
             }
             self._open |= dict.fromkeys(due, worktree.version)
             self._adopt_all(worktree, due)
+
+    def _notice_rewrites(self, worktree: Worktree) -> None:
+        """After an amend, a rebase or a checkout, another commit may be the last to have changed a note."""
+        earlier, head = self._last_head, worktree.head
+        has_moved = self._judged_from and earlier != head
+        if has_moved and not (earlier and head and worktree.git.merge_base(earlier, head) == earlier):
+            commits = self._last_commits(worktree)
+            self._new.update(
+                loaded.id
+                for loaded in self._notes.among(self._judged_from)
+                if commits.get(loaded.file.name) != self._judged_from[loaded.id]
+            )
+        self._last_head = head
+
+    def _last_commits(self, worktree: Worktree) -> dict[str, str]:
+        if (known := self._commits)[0] != (head := worktree.head):
+            known = self._commits = (head, worktree.git.last_commits(NOTES_FOLDER, head) if head else {})
+        return known[1]
 
     def _adopt_all(self, worktree: Worktree, ids: set[str]) -> None:
         by_id = self._notes.by_id
@@ -58,6 +80,8 @@ class HandWritten:
             if by_id.get(loaded.id) is loaded:
                 self._new.discard(loaded.id)
                 self._open.pop(loaded.id, None)
+                self._judged_from.pop(loaded.id, None)
+                self._judged_from |= {loaded.id: commit} if commit else {}
                 if not all(anchor.versions for anchor in anchors):  # its code may yet appear
                     self._open[loaded.id] = worktree.version
                 elif loaded.folder.scope == "shared" and not commit and anchors != written.anchors:
@@ -67,11 +91,9 @@ class HandWritten:
 
     def _commit_of(self, worktree: Worktree, loaded: LoadedNote) -> str | None:
         """The commit that last changed a shared note, if its text and anchors are still as they were then."""
-        if loaded.folder.scope != "shared" or worktree.head is None:
+        if loaded.folder.scope != "shared":
             return None
-        if (known := self._commits)[0] != worktree.head:
-            known = self._commits = (worktree.head, worktree.git.last_commits(NOTES_FOLDER, worktree.head))
-        commit, written = known[1].get(loaded.file.name), loaded.file.note
+        commit, written = self._last_commits(worktree).get(loaded.file.name), loaded.file.note
         blob = self._code_versions.blob_at(commit, f"{NOTES_FOLDER}/{loaded.file.name}")
         note = parse(worktree.repository.contents.text(blob) or "", loaded.file.name).note if blob else None
         return commit if note and (note.body, note.anchors) == (written.body, written.anchors) else None
