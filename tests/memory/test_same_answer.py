@@ -294,3 +294,58 @@ def test_half_typed_code_means_the_same_in_whatever_order_it_was_typed(project, 
             answer = from_daemon(project)[note["id"]]
         answers.append(answer)
     assert answers == [agreed(project, note)] * 4
+
+
+@pytest.mark.parametrize("others", [3, 35])
+@pytest.mark.parametrize("undone", ["removal", "move"])
+def test_commits_to_other_files_do_not_change_how_a_revert_is_followed(project, settle, undone, others):
+    note = store(project, BODY, "check")
+    project.commit("Take it out", {"a.py": OTHER, "b.py": CHECK if undone == "move" else ""})
+    settle(project)
+    project.commit("Put it back", {"a.py": OTHER + CHECK})
+    for number in range(others):
+        project.commit("Elsewhere", {"README.md": f"# Project {number}\n"})
+    project.commit("Rename", {"a.py": OTHER + CHECK.replace("check", "verify")})
+    assert agreed(project, note) == ("b.py::check" if undone == "move" else "a.py::verify", "fresh")
+
+
+def test_deepening_a_clone_mends_what_was_guessed_while_it_was_shallow(project):
+    clone = project.clone("clone")
+    note = store(clone, BODY, "WireError")
+    clone.edit(ERRORS, "RETRIED_CODES", "RETRIED")
+    from_daemon(clone)
+    rename_then_rewrite(project, bool)
+    clone.git("fetch", "-q", "--depth", "1")
+    clone.git("reset", "-q", "--hard", "origin/trunk")
+    from_daemon(clone)
+    clone.git("fetch", "-q", "--unshallow")
+    assert agreed(clone, note) == (PROTOCOL_ERROR, "drifted")
+
+
+def test_fetching_blobs_mends_what_was_guessed_without_them(project):
+    note = store(project, BODY, "WireError", scope="shared")
+    project.commit("Share")
+    rename_then_rewrite(project, bool)
+    project.git("config", "uploadpack.allowFilter", "true")
+    clone = project.clone("clone", "--filter=blob:none")
+    from_daemon(clone)
+    clone.git("log", "-p")
+    assert agreed(clone, note) == (PROTOCOL_ERROR, "drifted")
+
+
+def test_a_hand_written_note_is_judged_from_its_commit_after_that_is_amended(project):
+    project.commit("Note", {".sidecar/memories/a.md": f"---\nanchors: a.py::check\n---\n{BODY}\n"})
+    [note_id] = from_daemon(project)
+    project.edit("a.py", "bad token", "forged")
+    project.git("commit", "-qa", "--amend", "--no-edit")
+    assert agreed(project, {"id": note_id}) == ("a.py::check", "fresh")
+
+
+@pytest.mark.parametrize(("heading", "sibling"), [("v1", "v1.2"), ("Node", "Node.js")])
+def test_a_note_on_a_removed_heading_is_not_inside_a_sibling_that_begins_alike(project, heading, sibling):
+    kept = f"# {heading}\n\nThe first.\n\n"
+    project.commit("Add", {"a.md": f"{kept}## Part\n\nWithin it.\n\n# {sibling}\n\nSomething else.\n"})
+    store(project, BODY, f"a.md::{sibling}")
+    inner = store(project, "Another reason.", f"a.md::{heading}.Part")
+    project.commit("Remove", {"a.md": kept})
+    assert at(project, f"a.md::{heading}") == [inner["id"]]

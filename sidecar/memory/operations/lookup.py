@@ -36,16 +36,19 @@ def hits(view: View, target: Target) -> list[Hit]:
     paths = {wanted.path, *map(path_of, around), *view.unsaved}
     paths.update(index.paths_under(target.prefix) if target.kind == "folder" else ())
 
-    def distance(symbol: str) -> int | None:
+    def distance(loaded: LoadedNote, symbol: str) -> int | None:
         if symbol == str(wanted):
             return 0
         if symbol in around:
             return 2 + around.index(symbol)
-        return 1 if symbol in inside or target.holds(symbol) else None
+        if symbol in inside or not target.holds(symbol):
+            return 1 if symbol in inside else None
+        is_gone = target.key and SymbolId.parse(symbol).key not in symbols
+        return None if is_gone and wanted not in _former_parents(view, loaded, symbol) else 1
 
     found = []
     for loaded in in_turns(view.note_set.among(index.on(paths))):
-        near = ((distance(symbol), symbol) for symbol in _symbols(view, loaded, former=not target.exists))
+        near = ((distance(loaded, each), each) for each in _symbols(view, loaded, former=not target.exists))
         if nearest := min(((far, symbol) for far, symbol in near if far is not None), default=None):
             found.append(Hit(nearest[0], loaded, shown(nearest[1])))
     if wanted.path == ROOT_FOLDER:
@@ -90,6 +93,13 @@ def targets_named(view: View, raw: str) -> list[Target]:
     if target.exists or target.key:
         return [target]
     return [target, Target("file" if target.kind == "folder" else "folder", target.path, exists=False)]
+
+
+def _former_parents(view: View, loaded: LoadedNote, symbol: str) -> list[SymbolId]:
+    """Only the recorded file still says whether a removed `Node.js` lay inside `Node` or beside it."""
+    blobs = (v.blob for anchor in loaded.note.anchors for v in anchor.versions if v.symbol == symbol)
+    found = view.notes.code_versions.in_blob(symbol, next(blobs, None))
+    return SymbolId.parse(symbol).parents(found.file.outline.symbols if found else {})
 
 
 def _symbols(view: View, loaded: LoadedNote, *, former: bool) -> Iterator[str]:
