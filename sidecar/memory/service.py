@@ -239,10 +239,8 @@ class NoteService(Service):
         return found[:_PROBLEMS_SHOWN] + ([f"Note files have {more:,} more problems."] if more > 0 else [])
 
     def rebuild(self) -> None:
-        self._close_parts(drop_caches=True)
-        self._folders, self._semantic = NoteFolders(self._repository), SemanticIndex(self._repository)
-        with self._repository.database.transaction():
-            self._repository.database.write("DELETE FROM note_vectors")
+        self._folders.reload()
+        self._semantic.rebuild()
         self._repository.events.publish("notes")
 
     def purge(self, path: str | None, before: int | None) -> int:
@@ -250,10 +248,5 @@ class NoteService(Service):
         return 0
 
     def close(self) -> None:
-        self._close_parts(drop_caches=False)
-
-    def _close_parts(self, *, drop_caches: bool) -> None:
-        self._folders.close(drop_caches=drop_caches)
-        for monitor in list(self._open):
-            self._close(monitor)
+        self._folders.close()
         self._semantic.close()

@@ -78,7 +78,7 @@ class SemanticIndex:
         return "`sidecar model` adds search by meaning."
 
     def ranked(self, text: str, loaded_notes: Sequence[LoadedNote]) -> list[LoadedNote] | None:
-        """Those of `cards` that are near the text, the nearest first. None if the model does not run."""
+        """Those notes that are near the text, the nearest first. None if the model does not run."""
         import numpy
 
         with self._in_use:
@@ -156,6 +156,12 @@ class SemanticIndex:
             self._matrix[self._rows.setdefault(key, len(self._rows))] = numpy.frombuffer(
                 bytes.fromhex(vector), "<f2"
             )
+
+    def rebuild(self) -> None:
+        with self._in_use, self._repository.database.transaction():
+            self._repository.database.write("DELETE FROM note_vectors")
+            self._unseen.update(self._keys)
+            self._rows, self._matrix, self._keys, self._waiting = None, None, {}, {}
 
     def close(self) -> None:
         self._worker.close()

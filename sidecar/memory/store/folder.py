@@ -78,6 +78,12 @@ class Folder:
                 "Run `git sparse-checkout add .sidecar` first.",
             )
 
+    def reload(self) -> None:
+        """Parse every file again."""
+        for name in list(self._files):
+            self._put(name, None)
+        self._scan(self._identify())
+
     def refresh(self) -> None:
         identity = self._identify()
         if self._scan_all or identity != self._identity:

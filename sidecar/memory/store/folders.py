@@ -102,10 +102,13 @@ class NoteFolders:
             for folder in self._folders.values():
                 folder.save_cache(closing=closing)
 
-    def close(self, *, drop_caches: bool = False) -> None:
-        if drop_caches:
-            shutil.rmtree(self._repository.store / _CACHE_FOLDER, ignore_errors=True)
-        else:
-            self.save_caches(closing=True)
+    def reload(self) -> None:
+        """In place, because calls in progress hold the folders."""
+        shutil.rmtree(self._repository.store / _CACHE_FOLDER, ignore_errors=True)
+        for folder in self._folders.values():
+            folder.reload()
+
+    def close(self) -> None:
+        self.save_caches(closing=True)
         if self._watcher:
             self._watcher.close()
