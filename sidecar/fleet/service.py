@@ -111,8 +111,7 @@ class Fleet(Service):
     def tick(self) -> None:
         if self._state.works or self._state.credits:
             for monitor in list(self._monitors.by_root.values()):
-                if monitor.latest:
-                    self._roster.tidy_credit(monitor.latest)
+                self._roster.tidy_credit(monitor)
             with self._repository.database.transaction():
                 self._decisions.advance(self._repository.clock.now())
                 self._roster.store_signs_of_life()
@@ -137,7 +136,7 @@ class Fleet(Service):
                 self._save()
         if agent_id:
             self._roster.hear(agent, now)
-        self._roster.tidy_credit(call.worktree)
+        self._roster.tidy_credit(call.monitor)
         return agent, now
 
     def _computed_for_writing(self, compute: Callable[[], T]) -> T:

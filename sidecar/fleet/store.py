@@ -54,6 +54,7 @@ class Table(MutableMapping[str, V], Generic[V]):
         self.changes += 1
 
         def undo() -> None:
+            self.changes += 1  # another call may have computed from what is undone
             self.unsaved.pop(key, None)
             if was is None:
                 self.entries.pop(key, None)

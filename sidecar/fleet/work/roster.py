@@ -1,6 +1,6 @@
 """Who is live, and what each party's work amounts to now."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from msgspec.structs import replace
 
@@ -11,7 +11,7 @@ from sidecar.fleet.work.attribution import Attribution, of_other_worktrees
 from sidecar.fleet.work.claims import Changes, Side, keyed
 from sidecar.fleet.work.model import LIFETIME, Claim, Work, work_key
 from sidecar.repo.call import Call
-from sidecar.repo.monitor import Monitors
+from sidecar.repo.monitor import Monitor, Monitors
 from sidecar.repo.repository import Repository
 from sidecar.repo.worktree import Worktree
 from sidecar.store.locks import in_turns
@@ -87,19 +87,28 @@ class Roster:
             claims = _recent(work, now) | {symbol: Claim(symbol, since=now) for symbol in saved}
             self._state.works[work.key] = replace(work, claims=claims, recorded_at=now)
 
-    def tidy_credit(self, worktree: Worktree) -> None:
-        """Credit for what has been committed or undone is dropped, once no live work reaches back to it."""
-        if self._tidied.get(worktree.key, 0) < worktree.version:
-            self._tidied[worktree.key] = worktree.version
-            here = (work for work in self._state.works.values() if work.worktree == worktree.key)
-            if all(work.saves or work.base == worktree.head for work in here):
-                self._drop_credit(Attribution(self._state.credits, worktree).committed())
+    def tidy_credit(self, monitor: Monitor) -> None:
+        """Credit for what has been committed or undone is dropped, once no live work reaches back to it.
 
-    def _drop_credit(self, keys: list[str]) -> None:
-        if keys:
+        The latest snapshot decides, because in an earlier one a new save would look undone.
+        """
+
+        def committed() -> list[str]:
+            worktree = monitor.latest
+            here = (work for work in self._state.works.values() if work.worktree == monitor.key)
+            if worktree and all(work.saves or work.base == worktree.head for work in here):
+                return Attribution(self._state.credits, worktree).committed()
+            return []
+
+        if monitor.latest and self._tidied.get(monitor.key) != monitor.latest.version:
+            self._tidied[monitor.key] = monitor.latest.version
+            self._drop_credit(committed)
+
+    def _drop_credit(self, keys: Callable[[], list[str]]) -> None:
+        if keys():
             with self._repository.database.transaction():
-                for key in keys:
-                    self._state.credits.pop(key, None)
+                for key in keys():  # again, after the wait for the database
+                    del self._state.credits[key]
                 self._state.save()
 
     def survey(self, call: Call, now: int) -> tuple[list[Worktree], list[tuple[Work, Side]]]:
@@ -108,7 +117,7 @@ class Roster:
         in_use = {*worktrees, *(work.worktree for work in self._state.works.values())}
         if in_use != self._in_use:
             self._in_use = in_use
-            self._drop_credit(of_other_worktrees(self._state.credits, in_use))
+            self._drop_credit(lambda: of_other_worktrees(self._state.credits, in_use))
         found = []
         for key, work in in_turns(list(self._state.works.entries.items())):
             worktree = worktrees.get(work.worktree)
