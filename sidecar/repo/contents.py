@@ -79,12 +79,12 @@ class Contents:
 
     def purge(self, path: str | None, before: int | None) -> int:
         """Drop the versions at or under `path` that were kept before that time, and count them."""
-        self._texts.clear()
         wanted = "FROM texts WHERE (path = ? OR starts_with(path, ?)) AND kept_at < ?"
         values = (path, f"{path}/" if path else "", 2**62 if before is None else before)
         count: int = self._database.value(f"SELECT count(*) {wanted} AND NOT contains(blob, '.')", *values)
         with self._database.transaction():
             self._database.write(f"DELETE {wanted}", *values)
+        self._texts.clear()  # last, since a reader may have cached one meanwhile
         return count
 
 

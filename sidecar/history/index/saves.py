@@ -7,6 +7,7 @@ needs a large episode waits for it.
 import zlib
 from collections.abc import Iterable
 from functools import partial
+from weakref import WeakValueDictionary
 
 import msgspec
 
@@ -17,7 +18,7 @@ from sidecar.repo.git.commands import FileChange
 from sidecar.repo.parser import PARSE_SECONDS, process_reader, unparsed_outline
 from sidecar.repo.snapshot import versions
 from sidecar.repo.workers import BadInput, Worker
-from sidecar.store.locks import in_turns
+from sidecar.store.locks import Mutex, in_turns
 from sidecar.syntax.match.matcher import match
 from sidecar.syntax.model import Outline, Pair
 
@@ -29,11 +30,15 @@ class SaveDigester:
         self._store = store
         self._repository = store.repository
         self._worker = Worker(priority="low")
+        self._in_hand: WeakValueDictionary[int, Mutex] = WeakValueDictionary()
+        """An episode's rows are stored in parts, so two threads must not both work on it."""
 
     def wait_for(self, numbers: Iterable[int], seconds: float) -> bool:
         """Says whether the symbols of these episodes are known."""
         wanted = sorted(self._store.pending_saves.keys() & numbers)
-        self._digest_all(wanted, large=False)
+        for number in wanted:
+            if self._store.pending_saves.get(number, 0) <= BULK_FILES:
+                self._digest(number, large=False)
         self.wake()
         return self._repository.lock.wait_until(
             lambda: self._store.pending_saves.keys().isdisjoint(wanted), seconds
@@ -47,26 +52,27 @@ class SaveDigester:
         self._worker.close()
 
     def _digest_pending(self, large: bool) -> None:
+        """The newest first, so that one that keeps failing holds up no later one."""
         try:
-            while self._digest_all(sorted(self._store.pending_saves), large=large):
+            while numbers := [
+                n for n, size in self._store.pending_saves.items() if (size > BULK_FILES) == large
+            ]:
+                self._digest(max(numbers), large=large)
                 self._repository.events.publish("history")
         finally:
             if large:
                 self._worker.end()
 
-    def _digest_all(self, numbers: list[int], *, large: bool) -> bool:
-        is_any = False
-        for number in numbers:
-            size = self._store.pending_saves.get(number)
-            if size is not None and (size > BULK_FILES) == large:
-                files, is_any = self._store.files_of(number), True
+    def _digest(self, number: int, *, large: bool) -> None:
+        with self._in_hand.setdefault(number, Mutex()):
+            if number in self._store.pending_saves:
+                files = self._store.files_of(number)
                 if large:
                     rows, summary = self._in_worker(number, files)
                 else:
                     rows, summary = _rows(number, compare(*versions(self._repository.sources, files)))
                 self._store.complete_save(number, rows, summary)
                 self._repository.lock.notify()
-        return is_any
 
     def _in_worker(self, number: int, files: list[FileChange]) -> tuple[ChangeRows, str]:
         """Outlines stay packed in this process, where as objects they would take many times the memory."""

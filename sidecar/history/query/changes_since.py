@@ -103,11 +103,12 @@ def changes_since(
             *concerned[1],
         ):
             episodes[number].nodes.append(read_change(change))
-    end = offset + params.limit
+    dropped = len(numbers) - len(episodes)  # pending saves that have turned out to change no symbol
+    end, total = offset + params.limit - dropped, total - dropped
     return api.Arrivals(
         since=format_time(since),
         until=format_time(until),
-        episodes=[episodes[number] for number in numbers],
+        episodes=[episodes[number] for number in numbers if number in episodes],
         totals=api.EpisodeCount(total),
         complete=complete,
         next_cursor=write_cursor(end, since, until) if end < total else None,

@@ -182,7 +182,7 @@ class EpisodeStore:
         return number
 
     def complete_save(self, number: int, rows: ChangeRows, summary: str) -> None:
-        """One that turns out to change no symbol is dropped. Another thread may have been quicker."""
+        """One that turns out to change no symbol is dropped. A later save may have replaced it."""
         touched = msgspec.json.decode(rows.digests[0][-1], type=Preview).touched_files
         own = f"episode = {number}"
         for index, part in enumerate(rows.parts()):
