@@ -57,7 +57,7 @@ class Monitor:
         latest = self.latest
         if not latest or self._scanning.is_taken or self.scanner.has_news:
             return True
-        return self._head.current() != (latest.head, latest.branch)
+        return self._head.may_differ_from((latest.head, latest.branch))
 
     def is_unchanged(self) -> bool:
         """Whether the watcher vouches that `latest` still holds. It takes one system call."""

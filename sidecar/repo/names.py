@@ -26,6 +26,7 @@ from sidecar.syntax.model import FINGERPRINT_VERSION, Outline
 
 _FORMAT = f"{__version__} {FINGERPRINT_VERSION}"
 _WORTH_SAVING = 50
+_SPARE_ENTRIES = 2000
 _NAME = re.compile("^[^\0\n]+", re.M)
 
 
@@ -57,6 +58,7 @@ class NameIndex:
     def __init__(self, pool: Pool, cache_file: Path) -> None:
         self._pool, self._cache_file = pool, cache_file
         self._saved: set[str] = set()
+        self._in_use = 0
         self._keys: WeakKeyDictionary[Snapshot, list[tuple[str, str]]] = WeakKeyDictionary()
 
     @cached_property
@@ -111,10 +113,22 @@ class NameIndex:
 
     def _read(self, code: Snapshot, keys: dict[str, str], runner: Pool | Worker) -> None:
         for path, key in in_turns(keys.items()):
-            if key not in self._entries and (text := code.text(path)) is not None:
+            if key in self._entries:
+                continue
+            blob, contents = code.blobs[path], code.sources.contents
+            if (text := code.text(path) or contents.text(blob)) is not None:
                 try:
                     self._entries[key] = runner.run(PARSE_SECONDS, _entry, path, text)
                 except BadInput:
                     self._entries[key] = ""
-            elif key not in self._entries and code.sources.contents.objects.find(code.blobs[path]):
+            elif contents.objects.find(blob):
                 self._entries[key] = ""  # binary or too large, as opposed to missing
+        if len(self._entries) > 2 * max(self._in_use, len(self._saved)) + _SPARE_ENTRIES:
+            self._drop_unused()
+
+    def _drop_unused(self) -> None:
+        """Each save and commit leaves some entries behind."""
+        held = {key for keys in self._keys.values() for _, key in keys}
+        for key in self._entries.keys() - self._saved - held:
+            del self._entries[key]
+        self._in_use = len(self._entries)

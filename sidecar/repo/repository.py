@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -21,6 +22,8 @@ from sidecar.store.database import Database
 from sidecar.store.locks import Lock, in_turns
 
 _STOP_SECONDS = 3
+_RETRY_SECONDS = 2
+_LONGEST_PAUSE_SECONDS = 120
 _NEVER_A_PROJECT = "node_modules/\n__pycache__/\n.venv/\nvenv/\n.*_cache/\n.hg/\n.svn/\n.DS_Store\n"
 
 
@@ -99,16 +102,19 @@ class Repository:
             self.report(error)
 
     def in_background(self, name: object, work: Callable[[], object]) -> None:
-        """Run `work` in a thread that holds the lock, unless work of that name is still running."""
+        """Run `work` in a thread that holds the lock, unless work of that name runs or has just failed."""
 
         def run() -> None:
             with self.lock:
+                began = time.monotonic()
                 try:
                     if not self.is_closing:
                         work()
                 except Exception as error:
                     if not self.is_closing:
                         self.report(error)
+                    pause = min(10 * (time.monotonic() - began), _LONGEST_PAUSE_SECONDS)
+                    self.lock.wait_until(lambda: self.is_closing, max(pause, _RETRY_SECONDS))
                 finally:
                     self.jobs.discard(name)
                     self.lock.notify()

@@ -71,3 +71,34 @@ def test_names_that_do_not_exist_yet_cost_no_search_for_near_ones(repo, monkeypa
     monkeypatch.delattr(Resolver, "_near_symbols")
     assert Agent(repo, "ada").declare("net_of_tax")["unresolved"] == ["net_of_tax"]
     assert repo.call("fleet_query_episodes", node="net_of_tax", kind="all")["episodes"]
+
+
+def test_the_index_of_names_drops_versions_that_are_gone(core, repo, monkeypatch):
+    monkeypatch.setattr("sidecar.repo.names._SPARE_ENTRIES", 0)
+    for number in range(40):
+        repo.write({"new.py": f"def wanted():\n    return {number}\n"})
+        repo.call("get_memory_by_path", path="wanted")
+    assert len(core.core(repo.place).repository.names._entries) < 20
+
+
+def test_background_work_that_fails_is_not_tried_at_every_tick(core, repo, monkeypatch):
+    monkeypatch.setattr("sidecar.repo.repository._RETRY_SECONDS", 3600)
+    repository, tries = core.core(repo.place).repository, []
+    with repository.lock:
+        for _ in range(3):
+            repository.in_background("job", lambda: tries.append(1) or 1 / 0)
+            repository.lock.wait_until(lambda: tries, 120)
+            repository.lock.wait_until(bool, 0.01)
+    assert len(tries) == 1
+
+
+def test_a_worktree_that_git_cannot_read_stops_no_background_work_in_others(core, repo):
+    broken, events = repo.worktree("broken"), []
+    for each in (broken, repo):
+        each.index()
+    core.core(repo.place).repository.events.listeners.append(events.append)
+    (repo.root / ".git/worktrees/broken/HEAD").write_text("nonsense\n")
+    repo.edit(*BODY)
+    for _ in range(3):
+        repo.tick()
+    assert {"event": "history", "worktree": str(repo.root)} in events

@@ -20,7 +20,6 @@ _INDEX_VERSION = f"2.{FINGERPRINT_VERSION}"
 _MAX_WORKERS = 4
 _STALL_SECONDS = 60
 _LINGER_SECONDS = 20
-_RETRY_SECONDS = 5
 
 
 class Indexer:
@@ -99,22 +98,21 @@ class Indexer:
         job = Job(git.git_dir, tuple(git.environment.items()), str(repository.store / f"worker-{slot}"))
         worker = self._workers[slot] = Worker(priority="idle" if slot else "low")  # one must not starve
         wait = repository.lock.wait_until
-        while (
-            wait(lambda: self._backlog or repository.is_closing, _LINGER_SECONDS)
-            and not repository.is_closing
-        ):
-            backlog = self._backlog
-            batch, done = backlog.take(slot), 0
-            try:
-                done = self._digest(worker, job, batch)
-            except Exception as error:
-                if not repository.is_closing:
-                    repository.report(error)
-                wait(lambda: repository.is_closing, _RETRY_SECONDS)
-            backlog.put_back(slot, batch[done:])
-            self.wake()
-            repository.lock.notify()
-        self._workers.pop(slot).close()
+        try:
+            while (
+                wait(lambda: self._backlog or repository.is_closing, _LINGER_SECONDS)
+                and not repository.is_closing
+            ):
+                backlog = self._backlog
+                batch, done = backlog.take(slot), 0
+                try:
+                    done = self._digest(worker, job, batch)
+                finally:
+                    backlog.put_back(slot, batch[done:])
+                self.wake()
+                repository.lock.notify()
+        finally:
+            self._workers.pop(slot).close()
 
     def _digest(self, worker: Worker, job: Job, batch: list[int]) -> int:
         generation, graph = self._generation, self._store.graph

@@ -24,6 +24,10 @@ class Head:
             known = self._known = (signature, (found.decode().strip() or None, self._branch()))
         return known[1]
 
+    def may_differ_from(self, state: HeadState) -> bool:
+        """It does not ask git, so it neither waits nor fails."""
+        return self._known != (self._sign(), state)
+
     def _branch(self) -> str | None:
         ref = read_line(os.path.join(self._place.git_dir, "HEAD")).removeprefix("ref: ")
         if ref == "refs/heads/.invalid":  # the reftable format keeps HEAD elsewhere
