@@ -59,8 +59,8 @@ class Follower:
     def __init__(self, store: EpisodeStore, indexer: Indexer) -> None:
         self._store, self._indexer = store, indexer
         self._repository = store.repository
-        self._lines: Cache[tuple[str, str], list[tuple[str, list[str]]]] = Cache(100_000)
-        self._changing: Cache[tuple[str, str, str], list[int]] = Cache(100_000)
+        self._lines: Cache[object, list[tuple[str, list[str]]]] = Cache(100_000)
+        self._changing: Cache[object, list[int]] = Cache(100_000)
         self._bases: Cache[tuple[str, str], str] = Cache(5000)
         self._blobs: Cache[tuple[str, str], str] = Cache(20_000)
         self._changes: Cache[object, list[IdChange]] = Cache(50_000)
@@ -107,16 +107,15 @@ class Follower:
 
     def _line(self, ancestor: str, commit: str) -> list[tuple[str, list[str]]]:
         """One way from `ancestor` to `commit`, by first parents if it can: each commit and its parents."""
-        line = self._lines.get((ancestor, commit))
+        key = (ancestor, commit, self._repository.gaps_stamp())
+        line = self._lines.get(key)
         if line is None:
             between = self._repository.git.commits_between(ancestor, commit) if ancestor != commit else {}
             line, at = [], commit
             while at in between:
                 line.append((at, between[at]))
                 at = next(parent for parent in between[at] if parent in between or parent == ancestor)
-            line = [(ancestor, []), *line[::-1]]
-            if between:  # a fetch may yet connect the two
-                self._lines.put((ancestor, commit), line, len(line))
+            line = self._lines.put(key, [(ancestor, []), *line[::-1]], len(line) + 1)
         return line
 
     def _along(
@@ -136,12 +135,12 @@ class Follower:
 
     def _changes_to(self, symbol: str, line: list[tuple[str, list[str]]]) -> list[int]:
         """The positions in the line at which the symbol's file differs from the one before."""
-        key = (line[0][0], line[-1][0], path_of(symbol))
+        key = (line[0][0], line[-1][0], path_of(symbol), self._repository.gaps_stamp())
         positions = self._changing.get(key)
         if positions is None:
             steps = list(pairwise(commit for commit, _ in line))
             differ: Iterable[object] = (
-                self._repository.git.parent_differences(steps, key[2])
+                self._repository.git.parent_differences(steps, path_of(symbol))
                 if len(steps) > _SHORT_LINE
                 else (self._blob(one, symbol) != self._blob(other, symbol) for one, other in steps)
             )

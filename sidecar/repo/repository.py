@@ -23,7 +23,7 @@ from sidecar.store.locks import Lock, in_turns
 
 _STOP_SECONDS = 3
 _RETRY_SECONDS = 2
-_LONGEST_PAUSE_SECONDS = 120
+_LONGEST_PAUSE_SECONDS = 30
 _NEVER_A_PROJECT = "node_modules/\n__pycache__/\n.venv/\nvenv/\n.*_cache/\n.hg/\n.svn/\n.DS_Store\n"
 
 
@@ -60,6 +60,7 @@ class Repository:
         """Takes the failures of background work."""
         self.is_closing = False
         self.jobs: set[object] = set()
+        self._gaps: tuple[object, bool] = (None, False)
         self._commits: Cache[tuple[str, tuple[str, ...]], Snapshot] = Cache(60_000)
 
     def code_at(self, commit: str | None, exclude: tuple[str, ...]) -> Snapshot:
@@ -88,9 +89,10 @@ class Repository:
 
     def gaps_stamp(self) -> object:
         """As `fetch_stamp` in a shallow or partial clone. In a whole one, a fetch changes no old answer."""
-        common = Path(self.place.common_dir)
-        has_gaps = (common / "shallow").exists() or any((common / "objects/pack").glob("*.promisor"))
-        return has_gaps and self.fetch_stamp()
+        if self._gaps[0] != (stamp := self.fetch_stamp()):
+            common = Path(self.place.common_dir)
+            self._gaps = (stamp, (common / "shallow").exists() or any(common.glob("objects/pack/*.promisor")))
+        return self._gaps[1] and stamp
 
     def unless_disk_is_full(self, record: Callable[[], object]) -> None:
         """Notes can be read on a full disk. The writes that are not recorded now will be later."""
