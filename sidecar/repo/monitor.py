@@ -45,6 +45,7 @@ class Monitor:
         """As of the last `snapshot`."""
         self._head = Head(place, self.git)
         self._scanning = Mutex()
+        self._worktree = partial(Worktree, repository, place, self.git, self.key)
 
     def exists(self) -> bool:
         return os.path.isdir(self.place.root) and os.path.isfile(os.path.join(self.place.git_dir, "HEAD"))
@@ -86,7 +87,7 @@ class Monitor:
                     return latest
             skipped = dict(scanner.skipped)
             code = Snapshot(self.repository.sources, dict(scanner.blobs), partial(scanner.text, skipped))
-            self.latest = self._worktree(version, settings, (head, branch), code, head_code, skipped)
+            self.latest = self._worktree(version, settings, head, branch, code, head_code, skipped)
             changed = (
                 {*differing_paths(latest.head_code, head_code), *differing_paths(latest.code, code)}
                 if latest
@@ -131,29 +132,7 @@ class Monitor:
 
         blobs = LazyBlobs(blob_of, lambda: self.snapshot().code.blobs)
         code = Snapshot(self.repository.sources, blobs, partial(scanner.text, skipped))
-        return self._worktree(version, settings, (head, branch), code, head_code, skipped)
-
-    def _worktree(
-        self,
-        version: int,
-        settings: Settings,
-        head: HeadState,
-        code: Snapshot,
-        head_code: Snapshot,
-        skipped: dict[str, str],
-    ) -> Worktree:
-        return Worktree(
-            self.repository,
-            self.place,
-            self.git,
-            self.key,
-            version,
-            settings,
-            *head,
-            code,
-            head_code,
-            skipped,
-        )
+        return self._worktree(version, settings, head, branch, code, head_code, skipped)
 
     def _scan_between_checkouts(self, settings: Settings) -> tuple[int, HeadState, Snapshot, bool]:
         """Half a checkout is nobody's edit, so this waits for git, and scans again if git came between."""

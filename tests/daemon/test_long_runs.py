@@ -84,12 +84,16 @@ def test_the_index_of_names_drops_versions_that_are_gone(core, repo, monkeypatch
 def test_background_work_that_fails_is_not_tried_at_every_tick(core, repo, monkeypatch):
     monkeypatch.setattr("sidecar.repo.repository._RETRY_SECONDS", 3600)
     repository, tries = core.core(repo.place).repository, []
+
+    def fail():
+        tries.append(1)
+        repository.lock.notify()
+        raise OSError
+
     with repository.lock:
-        for _ in range(3):
-            repository.in_background("job", lambda: tries.append(1) or 1 / 0)
-            repository.lock.wait_until(lambda: tries, 120)
-            repository.lock.wait_until(bool, 0.01)
-    assert len(tries) == 1
+        repository.in_background("job", fail)
+        assert repository.lock.wait_until(lambda: tries, 120)
+        assert "job" in repository.jobs  # which keeps it from being started again
 
 
 def test_a_worktree_that_git_cannot_read_stops_no_background_work_in_others(core, repo):

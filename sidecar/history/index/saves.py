@@ -35,10 +35,9 @@ class SaveDigester:
 
     def wait_for(self, numbers: Iterable[int], seconds: float) -> bool:
         """Says whether the symbols of these episodes are known."""
-        wanted = sorted(self._store.pending_saves.keys() & numbers)
-        for number in wanted:
-            if self._store.pending_saves.get(number, 0) <= BULK_FILES:
-                self._digest(number, large=False)
+        wanted = self._store.pending_saves.keys() & numbers
+        for number in sorted(wanted & self._pending(large=False)):
+            self._digest(number, large=False)
         self.wake()
         return self._repository.lock.wait_until(
             lambda: self._store.pending_saves.keys().isdisjoint(wanted), seconds
@@ -54,16 +53,17 @@ class SaveDigester:
     def _digest_pending(self, large: bool) -> None:
         """The newest first, so that one that keeps failing holds up no later one."""
         try:
-            while numbers := [
-                n for n, size in self._store.pending_saves.items() if (size > BULK_FILES) == large
-            ]:
-                self._digest(max(numbers), large=large)
+            while numbers := self._pending(large):
+                self._digest(max(numbers), large)
                 self._repository.events.publish("history")
         finally:
             if large:
                 self._worker.end()
 
-    def _digest(self, number: int, *, large: bool) -> None:
+    def _pending(self, large: bool) -> set[int]:
+        return {number for number, size in self._store.pending_saves.items() if (size > BULK_FILES) == large}
+
+    def _digest(self, number: int, large: bool) -> None:
         with self._in_hand.setdefault(number, Mutex()):
             if number in self._store.pending_saves:
                 files = self._store.files_of(number)

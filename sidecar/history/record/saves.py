@@ -1,6 +1,5 @@
 """Writing the episodes that are not commits, and merging quick saves into one."""
 
-from collections import ChainMap
 from dataclasses import dataclass
 
 from sidecar.api.history import SourceType
@@ -46,9 +45,7 @@ class Saves:
             self._store.drop_save(earlier.number)
             kept_at = earlier.began_at
             both = [(earlier.files[path], new) for path, _, new in files if path in earlier.files]
-            merged = dict(
-                ChainMap({was[0]: (was[0], was[1], new) for was, new in both}, merged, earlier.files)
-            )
+            merged = earlier.files | merged | {path: (path, old, new) for (path, old, _), new in both}
             for (path, old, between), new in both:  # an editor that saves every second would fill the disk
                 if between and between not in (old, new):
                     self._contents.drop(path, between, kept_since=kept_at)

@@ -77,8 +77,10 @@ class AnchorIndex:
                 self._by_path.setdefault(path_of(version.symbol), set()).add(loaded.id)
 
     def _place(self, note_id: str, symbols: list[str]) -> None:
-        for symbol in self._places.pop(note_id, ()):
+        for symbol in set(self._places.pop(note_id, ())):
             self.by_symbol[symbol].discard(note_id)
+            if not self.by_symbol[symbol]:
+                del self.by_symbol[symbol]
         for symbol in symbols:
             self._places[note_id] = symbols
             self.by_symbol.setdefault(symbol, set()).add(note_id)
