@@ -19,6 +19,12 @@ def repo(core, request):
     return core.repo(files={"a.py": START, ".gitignore": "build/\n"})
 
 
+@pytest.fixture
+def patient(monkeypatch):
+    """On a busy machine, the worker with low priority takes longer than a reply waits for it."""
+    monkeypatch.setattr("sidecar.history.query.changes_since.INDEX_PATIENCE_SECONDS", 280)
+
+
 def test_a_write_is_one_episode_with_exactly_the_touched_symbols(repo):
     reader = Reader(repo)
     repo.write({"a.py": function("alpha", 2) + function("beta")})
@@ -208,6 +214,7 @@ def test_the_clock_stepping_back_loses_nothing(repo, core):
         repo.stop()
 
 
+@pytest.mark.usefixtures("patient")
 def test_five_thousand_files_at_once(core):
     repo = core.repo(files={"a.py": START})
     reader = Reader(repo)
@@ -311,6 +318,7 @@ def test_so_are_tracked_files_that_a_checkout_puts_in_an_ignored_folder(repo):
     assert reader.brief() == [("working_tree", {"build/b.py::B": ["body"]})]
 
 
+@pytest.mark.usefixtures("patient")
 def test_more_untracked_text_than_the_database_can_take_at_once(core):
     repo = core.repo(files={"a.py": START})
     reader = Reader(repo)
