@@ -5,7 +5,7 @@ that function's code (the edit). Its label is 1 if the authors rewrote or delete
 Sidecar sees no comment, docstring or blank line of either version, so the label cannot leak. Authors also
 reword sentences that still hold, so no rule can reach a recall of 100 with few warnings.
 
-A set, `*.jsonl`, holds pointers only. The text comes from a folder of clones, such as `CLONES/flask`.
+A set, `*.jsonl.gz`, holds pointers only. The text comes from a folder of clones, such as `CLONES/flask`.
 
     mine.py -> a set -> cases.py -> fit.py (the weights), __main__.py (the figures, in process or end to end)
 """

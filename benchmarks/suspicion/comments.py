@@ -51,3 +51,8 @@ def sentence(source: Sequence[str], span: Sequence[int]) -> str:
     lines[-1] = lines[-1][:end_column]
     lines[0] = lines[0][column:]
     return " ".join(" ".join([lines[0], *(MARKER.sub("", each) for each in lines[1:])]).split())
+
+
+def letters(text: str) -> str:
+    """What is left of a sentence however it is wrapped and punctuated."""
+    return re.sub(r"[\W_]", "", text).lower()

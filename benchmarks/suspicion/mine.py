@@ -10,15 +10,16 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from benchmarks.suspicion.cases import Case, read
-from benchmarks.suspicion.comments import LEXERS, code_lines, comments, sentence
+from benchmarks.suspicion.cases import Case, clone_of, read
+from benchmarks.suspicion.comments import LEXERS, code_lines, comments, letters, sentence
 from sidecar.syntax.model import Symbol
 from sidecar.syntax.reader import Reader
 
 CASES, CASES_A_COMMIT, SENTENCES_AN_EDIT = 800, 12, 2
 EXPLAINS = re.compile(
-    r"\b(because|since|so|otherwise|must|should|never|always|only|avoids?|ensures?|make sure|needs?|needed|"
-    r"instead|unless|in case|prevents?|workaround|cannot|can't|don't|doesn't|due to|safe|requires?|default)\b",
+    r"\b(because|since|so|otherwise|must|should|never|always|only|avoids?|ensures?|make sure|needs?|"
+    r"needed|instead|unless|in case|prevents?|workaround|cannot|can't|don't|doesn't|due to|safe|"
+    r"requires?|default)\b",
     re.I,
 )
 SENTENCE = re.compile(
@@ -42,10 +43,6 @@ def sentences(source: list[str], symbol: Symbol, suffix: str) -> Iterator[list[i
                 for at in found.span()
                 for number in (symbol.start_line + text.count("\n", 0, at), at - text.rfind("\n", 0, at) - 1)
             ]
-
-
-def letters(text: str) -> str:
-    return re.sub(r"[\W_]", "", text).lower()
 
 
 def cases_in(clone: Path, commit: str, parent: str, path: str, chance: random.Random) -> Iterator[Case]:
@@ -109,7 +106,7 @@ def mine(clone: Path) -> Iterator[Case]:
 
 
 def main(clones: str, repo: str) -> None:
-    for case in islice(mine(Path(clones, repo.partition("/")[2])), CASES):
+    for case in islice(mine(clone_of(Path(clones), repo)), CASES):
         print(json.dumps({"repo": repo, **case}, separators=(",", ":")))
 
 

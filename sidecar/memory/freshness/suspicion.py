@@ -74,7 +74,7 @@ def examine(text: str, edit: Edit) -> Findings:
     contradiction = next(filter(None, (rule(prose, diff) for rule in _RULES)), None)
     if edit.holds_members:
         return Findings(contradiction)
-    contradiction = contradiction or rules.order_changed(prose, diff)
+    contradiction = contradiction or rules.order_changed(prose, diff) or rules.block_changed(prose, diff)
     if not diff.removed and not diff.added:
         return Findings(contradiction)
     line = _line_inside(edit)

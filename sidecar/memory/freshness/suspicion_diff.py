@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence, Set
 from functools import cached_property, lru_cache
 from itertools import chain
 
-from sidecar.memory.freshness.suspicion_words import token_terms
+from sidecar.memory.freshness.suspicion_words import token_terms, whole_terms
 from sidecar.syntax.model import Statement
 
 Tokens = tuple[str, ...]
@@ -68,17 +68,18 @@ class Diff:
         tokens = _holding(term, self.old_tokens if side is self.was else self.new_tokens)
         return [terms_in(each.words) for each in side if not tokens.isdisjoint(each.words)] if tokens else []
 
-    def kept_places(self, terms: Set[str]) -> list[tuple[int, int]]:
-        """The old and new index of each unchanged statement that has one of the terms and no double."""
+    def is_local(self, term: str) -> bool:
+        return any(term in whole_terms(name) for each in self.was for name in _bound(each.words))
+
+    @cached_property
+    def kept_places(self) -> list[tuple[int, int]]:
+        """The old and the new index of each unchanged statement that has no duplicate."""
         places = {each.digest: index for index, each in enumerate(self.now)}
         counts = Counter(each.digest for each in chain(self.was, self.now))
-        return [
-            (index, places[each.digest])
-            for index, each in enumerate(self.was)
-            if each.digest in places
-            and counts[each.digest] == 2
-            and not terms.isdisjoint(terms_in(each.words))
-        ]
+        kept = (
+            pair for pair in enumerate(self.was) if pair[1].digest in places and counts[pair[1].digest] == 2
+        )
+        return [(index, places[each.digest]) for index, each in kept]
 
     def successor(self, index: int) -> tuple[Tokens, float]:
         """The added statement most like a removed one, and the share of words that did not survive."""

@@ -1,8 +1,9 @@
 """The changes that contradict a note directly. Each rule gives its reason, or None."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
-from itertools import chain, combinations
+from itertools import chain, combinations, pairwise
 from typing import NamedTuple
 
 from sidecar.memory.freshness.suspicion_diff import Diff, Tokens, is_word, terms_in
@@ -51,7 +52,11 @@ def word_replaced(prose: Prose, diff: Diff) -> str | None:
         old, new = diff.removed[each.statement], diff.successor(each.statement)[0]
         context = terms_in(old) & terms_in(new) & prose.terms.keys()
         for term in sorted(_whole_terms(each.old) & prose.terms.keys() - terms_in(new)):
-            if context and not any(context & terms for terms in diff.terms_beside(term, diff.now)):
+            if (
+                context
+                and not diff.is_local(term)
+                and not any(context & terms for terms in diff.terms_beside(term, diff.now))
+            ):
                 return f'it speaks of "{prose.terms[term]}", and {what_became(diff, each.statement)}'
     return None
 
@@ -90,13 +95,13 @@ def setting_changed(prose: Prose, diff: Diff) -> str | None:
         )
         after = old[old.index(each.word_before) + 1 :]
         is_assigned = not {"=", ":", ":=", "("}.isdisjoint(after[:2]) or len(old) == 2
-        if prose.speaks_of_pinning if is_version else is_assigned:
+        if "pinned" in prose.claims if is_version else is_assigned:
             return f'it speaks of "{prose.spelling(spoken)}", and {what_became(diff, each.statement)}'
     return None
 
 
 def condition_flipped(prose: Prose, diff: Diff) -> str | None:
-    """The note speaks of the limit, and `size > limit` becomes `size >= limit` or `not size > limit`."""
+    """The note says "up to the limit", and `size > limit` becomes `size >= limit` or `not size > limit`."""
     for index in _linked(prose, diff):
         old, new = diff.removed[index], diff.successor(index)[0]
         changed = [(a, b) for a, b in zip(old, new, strict=False) if a != b]
@@ -104,13 +109,14 @@ def condition_flipped(prose: Prose, diff: Diff) -> str | None:
             is_flipped = {*changed[0]} <= _COMPARISONS and changed[0][0][:2] != changed[0][1][:2]
         else:
             is_flipped = abs(len(old) - len(new)) == 1 and _without_negations(old) == _without_negations(new)
-        if is_flipped:
+        is_claimed = not terms_in(old).isdisjoint(prose.claims.get("boundary", ()))
+        if is_flipped and (is_claimed or not _whole_terms(old).isdisjoint(prose.names)):
             return f'it speaks of "{prose.spelling(terms_in(old))}", and {what_became(diff, index)}'
     return None
 
 
 def denial_broken(prose: Prose, diff: Diff) -> str | None:
-    """The note says "no retry", and `withRetry` arrives. Or "never log the token", and a new line has both."""
+    """The note says "no retry", and `withRetry` arrives. Or "never log the token", and a line has both."""
     for denial in prose.denials:
         meanings = synonyms(denial.term)
         arrivals = [new for new in diff.added if not meanings.isdisjoint(terms_in(new))]
@@ -130,14 +136,40 @@ def denial_broken(prose: Prose, diff: Diff) -> str | None:
 
 def order_changed(prose: Prose, diff: Diff) -> str | None:
     """The note says "commit before the mail goes out", and those two statements change places."""
-    if not prose.speaks_of_order:
+    claimed = prose.claims.get("order", frozenset())
+    kept = diff.kept_places[:_MOST_STATEMENTS] if claimed else []
+    if all(a[1] < b[1] for a, b in pairwise(kept)):
         return None
-    kept = diff.kept_places(prose.terms.keys())[:_MOST_STATEMENTS]
+    spread = Counter(term for each in diff.was for term in terms_in(each.words) & claimed)
+    telling = {term for term in spread if spread[term] == 1 or term in prose.names}
     for (first, first_now), (second, second_now) in combinations(kept, 2):
-        a, b = diff.was[first].words, diff.was[second].words
-        in_a, in_b = (terms_in(each) & prose.terms.keys() for each in (a, b))
-        if first_now > second_now and in_a != in_b:
-            return f"it speaks of an order, and {code(b)} now comes before {code(a)}"
+        if first_now > second_now:
+            a, b = diff.was[first].words, diff.was[second].words
+            in_a, in_b = terms_in(a) & telling, terms_in(b) & telling
+            if (in_a - in_b and in_b - in_a) or (in_a | in_b) & prose.claims.get("position", frozenset()):
+                return f"it speaks of an order, and {code(b)} now comes before {code(a)}"
+    return None
+
+
+def block_changed(prose: Prose, diff: Diff) -> str | None:
+    """The note says "under the lock", and the statement that it speaks of leaves `with lock:`.
+
+    Or it says "always" or "outside", and that statement is put into a new block.
+    """
+    for index, index_now in diff.kept_places:
+        old, new = diff.was[index], diff.now[index_now]
+        terms = terms_in(old.words)
+        if len(old.enclosing) > len(new.enclosing):
+            inner, outer, side, kinds, verb = old, new, diff.was, ("inside",), "no longer"
+        elif len(old.enclosing) < len(new.enclosing):
+            inner, outer, side, kinds, verb = new, old, diff.now, ("always", "outside"), "now"
+        else:
+            continue
+        if any(terms & prose.claims.get(kind, frozenset()) for kind in kinds):
+            shared = {each.digest for each in outer.enclosing}
+            block = next((each for each in inner.enclosing[::-1] if each.digest not in shared), None)
+            if header := next((each for each in side if block and each.digest == block.digest), None):
+                return f"{code(old.words)}, which it speaks of, is {verb} inside {code(header.words)}"
     return None
 
 

@@ -60,12 +60,22 @@ _AMOUNT = re.compile(
 )
 _NAME = re.compile(r"`+([^`\n]+)`+|\b(\w+_\w+|_\w+|\w*[a-z][A-Z]\w*|\w+(?=\(\)))")
 _DENIAL = re.compile(
-    r"(?:\b(?:no|not|never|without|avoids?|nothing|instead of|rather than)|\b\w+n['’]t)\s+((?:[\w`'-]+ ?){1,6})",
+    r"(?:\b(?:no|not|never|without|avoids?|nothing|instead of|rather than)|\b\w+n['’]t)"
+    r"\s+((?:[\w`'-]+ ?){1,6})",
     re.I,
 )
 _CLAUSE = re.compile(r"\b(?:so|because|since|as|if|when|unless|but|and|until|which|that|for|here)\b", re.I)
 _CONDITION = re.compile(r"\b(?:if|when|unless|whether|case|otherwise|may|might)\b[^.,;:]*$", re.I)
-_ORDER = re.compile(r"\b(?:before|after|first|last|then|precedes?|(?<!in )order)\b", re.I)
+# Some changes lose no word, and matter only to a note that makes a claim of their kind.
+_CLAIMS = {
+    "order": r"before|after|then|precedes?|(?<!in )order|first|last",
+    "position": r"(?:first|last)(?=[.,;:]|$| so| because| thing)",
+    "boundary": r"equals?|(?:in|ex)clusive|at (?:least|most)|strictly|exceeds?|boundary|up to|only|unless",
+    "inside": r"inside|within|under|hold(?:s|ing)|held",
+    "outside": r"outside",
+    "always": r"always|every|unconditional(?:ly)?|regardless|even (?:if|when|on)",
+    "pinned": r"pin(?:s|ned)?|(?:not|never|n't) (?:upgrade|bump|update)|stays? (?:on|at)",
+}
 # What a note may deny in one word, and code brings in under another.
 _SYNONYMS = {
     "retry backoff": "retry backoff attempt",
@@ -98,11 +108,8 @@ class Prose(NamedTuple):
     amounts: dict[str, str]
     """By each number that may stand for it in code."""
     denials: tuple[Denial, ...]
-    speaks_of_order: bool
-
-    @property
-    def speaks_of_pinning(self) -> bool:
-        return not {"pin", "upgrad"}.isdisjoint(self.terms)
+    claims: dict[str, frozenset[str]]
+    """For each kind in `_CLAIMS` that it makes, the terms of the sentences that make it."""
 
     @property
     def speaks_of_logging(self) -> bool:
@@ -130,7 +137,7 @@ def read_prose(text: str) -> Prose:
             terms.setdefault(whole_term(first + second), joined)
     named = (word for found in _NAME.finditer(text) for word in words_of(found[1] or found[2]))
     names = {whole_term(word): word for word in named if _word_terms(word)}
-    return Prose(terms, names, dict(_amounts(text)), tuple(_denials(text)), bool(_ORDER.search(text)))
+    return Prose(terms, names, dict(_amounts(text)), tuple(_denials(text)), _claims(text))
 
 
 @lru_cache(maxsize=50_000)
@@ -177,6 +184,15 @@ def _amounts(text: str) -> Iterator[tuple[str, str]]:
         for units, factors in _UNITS.items():
             if unit and number.count(".") < 2 and re.fullmatch(units, unit, re.I):
                 yield from ((f"{float(number) * factor:.12g}", found[0]) for factor in factors)
+
+
+def _claims(text: str) -> dict[str, frozenset[str]]:
+    sentences = re.split(r"(?<=[.!?])\s+|\n\s*\n", text)
+    made = {
+        kind: [each for each in sentences if re.search(rf"\b(?:{pattern})\b", each, re.I)]
+        for kind, pattern in _CLAIMS.items()
+    }
+    return {kind: frozenset().union(*map(token_terms, found)) for kind, found in made.items() if found}
 
 
 def _denials(text: str) -> Iterator[Denial]:
