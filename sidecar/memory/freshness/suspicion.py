@@ -18,14 +18,14 @@ from sidecar.memory.freshness.suspicion_words import Prose, numbers_in, read_pro
 from sidecar.syntax.model import Statement
 from sidecar.text.terms import words_of
 
-_RULES = (
-    rules.name_gone,
-    rules.amount_changed,
-    rules.denial_broken,
-    rules.word_replaced,
-    rules.setting_changed,
+_EVERYWHERE = (rules.name_gone, rules.amount_changed, rules.denial_broken, rules.setting_changed)
+_IN_CONTAINERS = (*_EVERYWHERE, rules.word_replaced, rules.word_gone, rules.condition_flipped)
+_IN_FUNCTIONS = (
+    *_EVERYWHERE,
     rules.word_gone,
     rules.condition_flipped,
+    rules.order_changed,
+    rules.block_changed,
 )
 
 
@@ -71,11 +71,9 @@ def examine(text: str, edit: Edit) -> Findings:
         return Findings(None)
     if edit.quote_holds:
         return Findings(rules.denial_broken(prose, diff))
-    contradiction = next(filter(None, (rule(prose, diff) for rule in _RULES)), None)
-    if edit.holds_members:
-        return Findings(contradiction)
-    contradiction = contradiction or rules.order_changed(prose, diff) or rules.block_changed(prose, diff)
-    if not diff.removed and not diff.added:
+    tried = _IN_CONTAINERS if edit.holds_members else _IN_FUNCTIONS
+    contradiction = next(filter(None, (rule(prose, diff) for rule in tried)), None)
+    if edit.holds_members or not (diff.removed or diff.added):
         return Findings(contradiction)
     line = _line_inside(edit)
     signals = score.measure(prose, diff, line)

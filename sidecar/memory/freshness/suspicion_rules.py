@@ -52,11 +52,7 @@ def word_replaced(prose: Prose, diff: Diff) -> str | None:
         old, new = diff.removed[each.statement], diff.successor(each.statement)[0]
         context = terms_in(old) & terms_in(new) & prose.terms.keys()
         for term in sorted(_whole_terms(each.old) & prose.terms.keys() - terms_in(new)):
-            if (
-                context
-                and not diff.is_local(term)
-                and not any(context & terms for terms in diff.terms_beside(term, diff.now))
-            ):
+            if context and not any(context & terms for terms in diff.terms_beside(term, diff.now)):
                 return f'it speaks of "{prose.terms[term]}", and {what_became(diff, each.statement)}'
     return None
 
@@ -67,12 +63,14 @@ def amount_changed(prose: Prose, diff: Diff) -> str | None:
         return None
     still_said = {prose.amount(number) for new in diff.added for number in _numbers(new)}
     for index, old in diff.removed.items():
-        for number in _numbers(old):
+        for number in _numbers(_without_messages(old)):
             if (said := prose.amount(number)) is None or said in still_said:
                 continue
             is_linked = not terms_in(old).isdisjoint(prose.terms)
             new, loss = diff.successor(index)
             is_replaced = loss <= 0.5 and not set(_numbers(new)) <= set(_numbers(old))
+            if loss <= 0.5 and not is_replaced and any(map(_is_constant, set(new) - set(old))):
+                continue  # most likely the same number, given a name
             # Small numbers are everywhere, so one needs more than its digit to tie it to the note.
             is_rare = number not in ("0", "1") and number not in diff.new_tokens
             if is_linked + is_replaced + is_rare >= 2 or (is_rare and len(number) > 1):
@@ -119,7 +117,8 @@ def denial_broken(prose: Prose, diff: Diff) -> str | None:
     """The note says "no retry", and `withRetry` arrives. Or "never log the token", and a line has both."""
     for denial in prose.denials:
         meanings = synonyms(denial.term)
-        arrivals = [new for new in diff.added if not meanings.isdisjoint(terms_in(new))]
+        terms_of = terms_in if denial.is_loose else _whole_terms
+        arrivals = [new for new in diff.added if not meanings.isdisjoint(terms_of(_without_messages(new)))]
         if not arrivals:
             continue
         objects = {term for term in denial.objects if diff.had(term)}
@@ -136,12 +135,10 @@ def denial_broken(prose: Prose, diff: Diff) -> str | None:
 
 def order_changed(prose: Prose, diff: Diff) -> str | None:
     """The note says "commit before the mail goes out", and those two statements change places."""
-    claimed = prose.claims.get("order", frozenset())
-    kept = diff.kept_places[:_MOST_STATEMENTS] if claimed else []
+    kept = diff.kept_places[:_MOST_STATEMENTS] if "order" in prose.claims else []
     if all(a[1] < b[1] for a, b in pairwise(kept)):
         return None
-    spread = Counter(term for each in diff.was for term in terms_in(each.words) & claimed)
-    telling = {term for term in spread if spread[term] == 1 or term in prose.names}
+    telling = _telling(prose, diff, "order")
     for (first, first_now), (second, second_now) in combinations(kept, 2):
         if first_now > second_now:
             a, b = diff.was[first].words, diff.was[second].words
@@ -156,21 +153,30 @@ def block_changed(prose: Prose, diff: Diff) -> str | None:
 
     Or it says "always" or "outside", and that statement is put into a new block.
     """
-    for index, index_now in diff.kept_places:
+    if prose.claims.keys().isdisjoint(("inside", "outside", "always")):
+        return None
+    for index, index_now in diff.kept_places[:_MOST_STATEMENTS]:
         old, new = diff.was[index], diff.now[index_now]
-        terms = terms_in(old.words)
-        if len(old.enclosing) > len(new.enclosing):
-            inner, outer, side, kinds, verb = old, new, diff.was, ("inside",), "no longer"
-        elif len(old.enclosing) < len(new.enclosing):
-            inner, outer, side, kinds, verb = new, old, diff.now, ("always", "outside"), "now"
-        else:
+        if len(old.enclosing) == len(new.enclosing):
             continue
-        if any(terms & prose.claims.get(kind, frozenset()) for kind in kinds):
-            shared = {each.digest for each in outer.enclosing}
-            block = next((each for each in inner.enclosing[::-1] if each.digest not in shared), None)
-            if header := next((each for each in side if block and each.digest == block.digest), None):
-                return f"{code(old.words)}, which it speaks of, is {verb} inside {code(header.words)}"
+        has_left = len(old.enclosing) > len(new.enclosing)
+        inner, outer, side = (old, new, diff.was) if has_left else (new, old, diff.now)
+        shared = {each.digest for each in outer.enclosing}
+        block = next((each for each in inner.enclosing[::-1] if each.digest not in shared), None)
+        header = next((each.words for each in side if block and each.digest == block.digest), ())
+        is_conditional = "if" in header[:2] and not any(each.kind.startswith("if") for each in old.enclosing)
+        kinds = ("inside",) if has_left else ("outside", "always") if is_conditional else ("outside",)
+        if header and any(terms_in(old.words) & _telling(prose, diff, kind) for kind in kinds):
+            verb = "no longer" if has_left else "now"
+            return f"{code(old.words)}, which it speaks of, is {verb} inside {code(header)}"
     return None
+
+
+def _telling(prose: Prose, diff: Diff, kind: str) -> set[str]:
+    """The terms of a claim that single out a statement: names, and words that only one statement has."""
+    claimed = prose.claims.get(kind, frozenset())
+    spread = Counter(term for each in diff.was for term in terms_in(each.words) & claimed)
+    return {term for term in spread if spread[term] == 1 or term in prose.names}
 
 
 def _linked(prose: Prose, diff: Diff) -> list[int]:
@@ -192,6 +198,20 @@ def _replacements(prose: Prose, diff: Diff) -> Iterator[_Replacement]:
 
 def _is_value(token: str) -> bool:
     return token[0].isdigit() or token.lower() in _SWITCHES
+
+
+def _without_messages(tokens: Tokens) -> Tokens:
+    """A string of many words is for people, unless it is in capitals like SQL."""
+    return tuple(each for each in tokens if each.count(" ") < 3 or each.lstrip("\"' ")[:4].isupper())
+
+
+def _is_constant(token: str) -> bool:
+    return (
+        len(token) > 2
+        and token[0].isupper()
+        and token.isidentifier()
+        and token.lower() not in ("none", "null")
+    )
 
 
 def _without_negations(tokens: Tokens) -> list[str]:

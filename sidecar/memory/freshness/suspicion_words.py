@@ -69,7 +69,7 @@ _CONDITION = re.compile(r"\b(?:if|when|unless|whether|case|otherwise|may|might)\
 # Some changes lose no word, and matter only to a note that makes a claim of their kind.
 _CLAIMS = {
     "order": r"before|after|then|precedes?|(?<!in )order|first|last",
-    "position": r"(?:first|last)(?=[.,;:]|$| so| because| thing)",
+    "position": r"(?:first|last)(?=\W*$| thing)",
     "boundary": r"equals?|(?:in|ex)clusive|at (?:least|most)|strictly|exceeds?|boundary|up to|only|unless",
     "inside": r"inside|within|under|hold(?:s|ing)|held",
     "outside": r"outside",
@@ -97,6 +97,8 @@ class Denial(NamedTuple):
     term: str
     objects: frozenset[str]
     """The other terms of its clause: `token` in "never log the token" and "the token is never logged"."""
+    is_loose: bool
+    """Part of a name counts: "no retry" denies `withRetry`; "don't match", only `match`."""
 
 
 class Prose(NamedTuple):
@@ -109,7 +111,7 @@ class Prose(NamedTuple):
     """By each number that may stand for it in code."""
     denials: tuple[Denial, ...]
     claims: dict[str, frozenset[str]]
-    """For each kind in `_CLAIMS` that it makes, the terms of the sentences that make it."""
+    """For each kind in `_CLAIMS` that it makes, the terms of the clauses that make it."""
 
     @property
     def speaks_of_logging(self) -> bool:
@@ -187,9 +189,9 @@ def _amounts(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _claims(text: str) -> dict[str, frozenset[str]]:
-    sentences = re.split(r"(?<=[.!?])\s+|\n\s*\n", text)
+    clauses = re.split(r"[.!?;,:]\s|\n\s*\n|\b(?:so|because|since|but|which)\b", text)
     made = {
-        kind: [each for each in sentences if re.search(rf"\b(?:{pattern})\b", each, re.I)]
+        kind: [each for each in clauses if re.search(rf"\b(?:{pattern})\b", each, re.I)]
         for kind, pattern in _CLAIMS.items()
     }
     return {kind: frozenset().union(*map(token_terms, found)) for kind, found in made.items() if found}
@@ -208,8 +210,10 @@ def _denials(text: str) -> Iterator[Denial]:
         terms = [whole_term(word) for word in words_of(denied) if _word_terms(word)]
         for position, term in enumerate(terms):
             # Further words count only if they are the usual things to deny: "no client-side caching".
-            if position == 0 or len(synonyms(term)) > 1:
-                yield Denial(" ".join(phrase.split()), term, clause - synonyms(term))
+            is_usual = len(synonyms(term)) > 1
+            if position == 0 or is_usual:
+                is_loose = is_usual or not re.match(r"not |\w+n['’]t", phrase, re.I)
+                yield Denial(" ".join(phrase.split()), term, clause - synonyms(term), is_loose)
 
 
 @lru_cache(maxsize=1000)

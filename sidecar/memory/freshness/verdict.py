@@ -87,7 +87,7 @@ def with_suspicion(
     quote = version.quote or baseline.quote
     at = first_quoted(quote, compared[0]) if quote else version.statement
     written_at = at if at is not None and at < len(compared[0]) else None
-    edit = Edit(*compared, written_at, tuple(filter(None, own)), anchored.holds_members)
+    edit = Edit(*compared, written_at, tuple(filter(None, own)), anchored.holds_members, bool(quote))
     return judgement._replace(suspicion=suspicion(baseline.prose, edit))
 
 
