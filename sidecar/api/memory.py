@@ -209,7 +209,7 @@ class AnchorDiff(Struct):
     now: str | None
     diff: str | None
     excerpt: str | None = None
-    """The few lines of the diff that bear on the note."""
+    """The few changed lines that bear on the note. One that starts with `=` names the file of those below."""
 
 
 class TrajectoryStep(Struct, omit_defaults=True):

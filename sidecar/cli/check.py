@@ -110,7 +110,8 @@ def _root(client: Client) -> str:
 
 
 def _findings(report: Json, fail_on: list[str], root: str) -> Iterator[Finding]:
-    for note in (failure["memory"] for failure in report["failures"]):
+    for failure in report["failures"]:
+        note, excerpts = failure["memory"], {diff["target"]: diff["excerpt"] for diff in failure["diffs"]}
         for anchor in note["anchors"]:
             if not (anchor["freshness"] in fail_on or (anchor["suspect"] and "suspect" in fail_on)):
                 continue
@@ -118,10 +119,13 @@ def _findings(report: Json, fail_on: list[str], root: str) -> Iterator[Finding]:
             if anchor["suspect"]:
                 state = f"suspect: {anchor['suspect_reason']}. It is {state}"
             path = path_of(place(anchor)) if anchor["line"] else _relative(note["file"], root)
-            message = (
-                f'The note "{note["title"]}" on {place(anchor)} is {state}.\n'
-                f"{note['body'][:1000]}\nIf it still holds: sidecar confirm {note['id']}"
+            lines = (
+                f'The note "{note["title"]}" on {place(anchor)} is {state}.',
+                note["body"][:1000],
+                excerpts.get(anchor["target"]),
+                f"If it still holds: sidecar confirm {note['id']}",
             )
+            message = "\n".join(filter(None, lines))
             key = f"{note['id']} {anchor['target']}"
             yield Finding(f"{anchor['freshness']}-memory", path, anchor["line"] or 1, message, key)
     for problem in report["problems"]:

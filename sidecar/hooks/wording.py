@@ -144,7 +144,7 @@ def is_in_doubt(note: Memory) -> bool:
 
 def _excerpt(note: Memory | Mention) -> str:
     """Behind a margin, so that code cannot pass for a line of Sidecar's own."""
-    lines = [line for line in (note.excerpt or "").split("\n") if line.startswith(("+", "-", "…"))]
+    lines = [line for line in (note.excerpt or "").split("\n") if line.startswith(("+", "-", "=", "…"))]
     return "".join(f"\n  | {line[:1]} {shorten(line[1:], _EXCERPT_LINE)}" for line in lines)
 
 

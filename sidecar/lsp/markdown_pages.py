@@ -46,10 +46,12 @@ def what_changed(details: MemoryDetails) -> list[str]:
 
 
 def _changes(found: AnchorDiff | None) -> list[str]:
+    if found and found.excerpt and not found.diff:
+        return [_diff(found.excerpt)]
     if not (found and found.diff):
         is_same = found and found.was is not None
         return ["Its own text is the same." if is_same else "This clone does not have the earlier text."]
-    if found.excerpt and "\n… " in found.excerpt:
+    if found.excerpt and ("\n… " in found.excerpt or found.excerpt.startswith("=")):
         return [_diff(found.excerpt), "The whole diff:", _diff(found.diff)]
     return [_diff(found.diff)]
 

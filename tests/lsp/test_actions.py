@@ -1,7 +1,11 @@
 from pathlib import Path
 
 import pytest
+from lsprotocol import types
 
+from sidecar.lsp.buffer import Buffer
+from sidecar.lsp.document import Document
+from sidecar.lsp.selection import Selection
 from tests.lsp.sample import AUTH, TITLE, VERIFY, codes, note, weaken
 from tests.support.lsp import LspError
 
@@ -90,6 +94,53 @@ def test_a_selection_becomes_an_anchor(start, selected, anchors):
     argument = {"uri": editor.uri(AUTH), "range": editor.range(AUTH, selected), "body": "Mind this."}
     memory = editor.run({"command": "sidecar.addNote", "arguments": [argument]})["memory"]
     assert [(a["target"], a.get("quote", "").strip() or None) for a in memory["anchors"]] == anchors
+
+
+PYTHON = '''\
+import os
+# Before anything reads it.
+load(os.environ)
+
+# A remark on nothing.
+
+@cached
+def fetch(url):
+    """Get it."""
+    # Twice is enough,
+    # they say.
+    retry(url, times=2)
+
+    return url
+'''
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "lines"),
+    [
+        ("a.py", PYTHON, [1, 3, 3, None, None, None, None, None, None, 12, 12, 12, None, 14]),
+        (
+            "a.c",
+            "#include <a.h>\nvoid f(int *p) {\n  *p = 0;\n  // Then go.\n  go();\n}\n",
+            [1, None, 3, 5, 5, None],
+        ),
+        ("a.conf", "# The licence allows two.\nreplicas 2\n\n", [2, 2, None]),
+    ],
+)
+def test_which_statement_a_cursor_means(path, text, lines):
+    document = Document(f"file:///project/{path}", 1, Buffer(text, "utf-16"))
+    document.path = path
+    cursors = [types.Position(line, 0) for line in range(len(lines))]
+    assert [Selection(document, types.Range(each, each)).line() for each in cursors] == lines
+
+
+def test_a_note_at_a_cursor_outside_functions_rests_on_its_unsaved_line(start):
+    editor = start(AUTH)
+    editor.change(AUTH, "import hmac\n", "import hmac\n\nconfigure(level=2)\n")
+    offer = editor.actions(AUTH, "configure")["Add a note to this line"]
+    stored = editor.run(offer | {"arguments": [offer["arguments"][0] | {"body": "Support needs this."}]})
+    assert stored["rests_on"]
+    editor.change(AUTH, "level=2", "level=3")
+    assert [(d["code"], d["severity"]) for d in editor.diagnostics(AUTH)] == [("stale-memory", 2)]
 
 
 def test_a_symbols_history_is_a_page(repo, start):

@@ -22,6 +22,32 @@ def test_each_state_has_its_code_severity_and_place(repo, start):
     }
 
 
+def test_only_a_suspect_note_gets_a_warning_and_it_comes_first(repo, start):
+    note(repo, type="note")
+    note(repo, title="Audited", body="The auditors asked for this.", rationale=None, pinned=True)
+    editor = start(AUTH)
+    editor.change(AUTH, "    if not token", "    log('entering')\n    if not token")
+    shown = [(d["code"], d["severity"]) for d in editor.diagnostics(AUTH)]
+    assert shown == [("stale-memory", 4), ("drifted-memory", 4)]
+    assert [lens["command"]["title"] for lens in editor.lenses(AUTH)] == ["2 notes"]
+    assert editor.hover(AUTH, "verify_token").startswith("**Audited")
+    weaken(editor)
+    [suspect] = editor.request("sidecar/searchMemory", suspect=True)["memories"]
+    warning, hint = editor.diagnostics(AUTH)
+    assert (warning["severity"], hint["severity"]) == (2, 4)
+    assert suspect["suspect_reason"] in warning["message"]
+    assert [lens["command"]["title"] for lens in editor.lenses(AUTH)] == ["2 notes · 1 suspect"]
+    assert editor.hover(AUTH, "verify_token").startswith(f"**{TITLE}")
+
+
+def test_the_strict_setting_warns_of_every_stale_note(repo, sandbox, start):
+    note(repo, body="The auditors asked for this.")
+    sandbox.settings("[memory]\nstrict = true")
+    editor = start(AUTH)
+    editor.change(AUTH, "    if not token", "    log('entering')\n    if not token")
+    assert [(d["code"], d["severity"]) for d in editor.diagnostics(AUTH)] == [("stale-memory", 2)]
+
+
 def test_a_note_follows_a_rename_in_the_buffer(repo, start):
     note(repo)
     editor = start(AUTH)

@@ -13,6 +13,7 @@ RETRIES = [" start()", "-get(url, retries=3)", "@@", "+get(url, retries=5)", "â€
     ("reason", "quote", "prose", "lines"),
     [
         ("it speaks of `retries`, which changed", None, "Mind the delay.", RETRIES),
+        ('it speaks of "retry", which is gone', None, "Mind the delay.", RETRIES),
         ("the quote changed", "retries = 3", "Mind the delay.", RETRIES),
         (None, None, "We retry a few times.", RETRIES),
         (None, None, "Mind the delay.", ["+sleep(delay)", "â€¦ 22 more changed lines"]),

@@ -60,10 +60,10 @@ def print_note(note: Json, diffs: Iterable[Json] = (), *, patch: bool = False) -
     for anchor in note["anchors"]:
         has_line = anchor["line"] and (anchor["line"] > 1 or SymbolId.parse(place(anchor)).key)
         say(f"  on {plain(place(anchor))}", *([dim(f"line {anchor['line']}")] if has_line else []))
-        if anchor["suspect"]:
-            say(f"     {styled(anchor['suspect_reason'], 'yellow')}")
-        if anchor["reasons"]:
-            say(f"     {dim(change(anchor)) if anchor['suspect'] else _tinted(change(anchor), anchor)}")
+        if anchor["suspect"] and anchor["suspect_reason"] not in anchor["reasons"]:
+            say(f"     {styled(anchor['suspect_reason'], 'yellow')}\n     {dim(change(anchor))}")
+        elif anchor["reasons"]:
+            say(f"     {_tinted(change(anchor), anchor)}")
     if body:
         print_text(body)
     if note["rationale"]:
@@ -80,7 +80,10 @@ def print_note(note: Json, diffs: Iterable[Json] = (), *, patch: bool = False) -
     say(f"  {dim(byline(note['author'], note['created_at']))}")
     print_excerpt(note)
     for diff in diffs:
-        if lines := diff["diff" if patch else "excerpt"]:
+        parts = [diff["excerpt"]]
+        if patch and diff["diff"]:  # lines from other code or from a folder's files are not in it
+            parts = [diff["diff"], *(parts if (diff["excerpt"] or "").startswith("=") else ())]
+        if lines := "\n".join(filter(None, parts)):
             say(dim(f"  {place(diff)}, changes since the note was written or confirmed:"))
             print_diff(lines, dim(_MARGIN))
 

@@ -3,6 +3,7 @@
 from sidecar.api import memory_checks as api
 from sidecar.api.memory import Memory
 from sidecar.api.memory_choices import FailOn, is_quietly_changed
+from sidecar.memory.anchors.locate import Location
 from sidecar.memory.format.parsing import parse
 from sidecar.memory.operations import replies
 from sidecar.memory.operations.view import View
@@ -48,29 +49,51 @@ def check(view: View, params: api.CheckParams, commit: str | None) -> api.CheckR
 
 
 def _is_affected(view: View, loaded: LoadedNote, commit: str, base: Snapshot) -> bool:
-    code_versions = view.notes.code_versions
-    if loaded.folder.scope == "shared":
-        blob = code_versions.blob_at(commit, f"{NOTES_FOLDER}/{loaded.file.name}")
-        before = parse(base.sources.contents.text(blob) or "", loaded.file.name).note if blob else None
-        if before is None or (before.anchors, before.status) != (
-            loaded.file.note.anchors,
-            loaded.note.status,
-        ):
-            return True
-    for anchor, place in zip(loaded.note.anchors, view.locations(loaded), strict=True):
-        if is_folder(place.symbol):
-            if code_versions.folder_blob(base, place.symbol) != code_versions.folder_blob(
-                view.code, place.symbol
-            ):
-                return True
-            continue
-        symbols = [place.symbol, *(version.symbol for version in reversed(anchor.versions))]
-        if all(base.blobs.get(path) == view.code.blobs.get(path) for path in map(path_of, symbols)):
-            continue
-        was = next(filter(None, (code_versions.find(base, symbol) for symbol in symbols)), None)
-        now = code_versions.find(view.code, place.symbol) if place.exists else None
-        if (was and was.anchored.state) != (now and now.anchored.state):
-            return True
-        if anchor.quote and was and now and was.symbol.fingerprint.doc != now.symbol.fingerprint.doc:
-            return True
-    return False
+    return _was_edited(view, loaded, commit, base) or any(
+        _differs(view, loaded, index, place, base) for index, place in enumerate(view.locations(loaded))
+    )
+
+
+def _was_edited(view: View, loaded: LoadedNote, commit: str, base: Snapshot) -> bool:
+    """Whether the note is new, or has changed in a way that bears on how it is judged."""
+    if loaded.folder.scope != "shared":
+        return False
+    blob = view.notes.code_versions.blob_at(commit, f"{NOTES_FOLDER}/{loaded.file.name}")
+    was = parse(base.sources.contents.text(blob) or "", loaded.file.name).note if blob else None
+    now = loaded.note
+    return was is None or (was.anchors, was.status, was.strict) != (
+        loaded.file.note.anchors,
+        now.status,
+        now.strict,
+    )
+
+
+def _differs(view: View, loaded: LoadedNote, index: int, place: Location, base: Snapshot) -> bool:
+    """Whether an anchor's code, or anything that the note names, is different at the base."""
+    code_versions, anchor = view.notes.code_versions, loaded.note.anchors[index]
+
+    def names_differ(symbol: str) -> bool:
+        now = view.dependencies(loaded, index, view.code, place.symbol)
+        return view.dependencies(loaded, index, base, symbol) != now
+
+    if is_folder(place.symbol):
+        before, after = (code_versions.folder_blob(code, place.symbol) for code in (base, view.code))
+        return before != after or names_differ(place.symbol)
+    symbols = [place.symbol, *(version.symbol for version in reversed(anchor.versions))]
+    if all(base.blobs.get(path) == view.code.blobs.get(path) for path in map(path_of, symbols)):
+        return place.exists and names_differ(place.symbol)
+    former = next((symbol for symbol in symbols if code_versions.find(base, symbol)), None)
+    was = code_versions.find(base, former) if former else None
+    now = code_versions.find(view.code, place.symbol) if place.exists else None
+    if not (former and was and now):
+        return bool(was or now)
+    if was.anchored.state != now.anchored.state or names_differ(former):
+        return True
+    if anchor.quote and was.symbol.fingerprint.doc != now.symbol.fingerprint.doc:
+        return True
+    # The fingerprints leave out some of what counts, such as a member's name or the order of members.
+    judge, baseline = view.notes.judge, view.baselines(loaded)[index]
+    at_base, _ = judge.judge(
+        view.worktree, base, baseline, former, judge.dependencies(base, baseline, former)
+    )
+    return at_base.reasons != view.judged(loaded)[index].judgement.reasons

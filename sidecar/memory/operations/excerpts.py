@@ -11,7 +11,8 @@ For "Keep `compare_digest`", in a function where a log line was added too:
 
 import re
 from collections import Counter
-from itertools import groupby
+from collections.abc import Iterator
+from itertools import groupby, pairwise
 
 from sidecar.memory.freshness.evidence import names_in
 from sidecar.syntax.model import WORD
@@ -21,9 +22,17 @@ from sidecar.text.wording import counted
 _MOST_CHANGED_LINES = 8
 _WHOLE_RUN = 4
 """A run of so few changed lines is shown whole. Of a longer one, a line and what replaced it."""
+_LEAST_LIKENESS = 0.4
 _LONGEST_LINE = 200
+_SPOKEN = re.compile(r'"([^"]+)"')
+"""A reason puts code in backticks, and the note's own words in quotation marks."""
+_COMMENT = re.compile(r"\s*(#[\s:]|//|/\*|\*\s)")
 _SHORTEST_QUOTED_LINE = 4
 """`}` or `end` in a quote would match all over the diff."""
+
+
+FILE_MARK = "= "
+"""Starts a line that names the file of the lines below, in a diff of several files."""
 
 
 def excerpt(diff: str, reason: str | None, quote: str | None, prose: str) -> str:
@@ -36,11 +45,17 @@ def excerpt(diff: str, reason: str | None, quote: str | None, prose: str) -> str
     ]
     run_of = {at: run for run in runs for at in run}
     changed = {at: lines[at][1 : 10 * _LONGEST_LINE] for at in run_of}
-    telling = _naming(changed, reason) + _quoted(changed, quote) or _sharing_words(changed, prose)
+    telling = (
+        _naming(changed, reason) + _quoted(changed, quote)
+        or _sharing_words(changed, " ".join(_SPOKEN.findall(reason or "")))
+        or _sharing_words(changed, prose)
+    )
+    # Comments and documentation repeat a name more often than the code that matters does.
+    in_code = [at for at in telling if not _COMMENT.match(changed[at])]
     chosen: set[int] = set()
-    for at in telling or changed:
+    for at in in_code or telling or changed:
         run = run_of[at]
-        wanted = chosen.union(run if len(run) <= _WHOLE_RUN else (at, *_counterpart(lines, run, at)))
+        wanted = chosen.union(run if len(run) <= _WHOLE_RUN else _statement(lines, run, at))
         if len(wanted) > _MOST_CHANGED_LINES:
             break
         chosen = wanted
@@ -74,6 +89,8 @@ def _bare(line: str) -> str:
 def _sharing_words(changed: dict[int, str], prose: str) -> list[int]:
     """A word counts for less the more lines hold it, and lines far behind the best are left out."""
     wanted = {form for word in telling_words(prose) for form in forms_of(word)}
+    if not wanted:
+        return []
     shared = {at: wanted.intersection(terms_of(line)) for at, line in changed.items()}
     holders = Counter(term for terms in shared.values() for term in terms)
     scores = {at: sum(1 / holders[term] for term in sorted(terms)) for at, terms in shared.items()}
@@ -85,21 +102,36 @@ def _best_first(scores: dict[int, float]) -> list[int]:
     return sorted((at for at in scores if scores[at]), key=lambda at: -scores[at])
 
 
+def _statement(lines: list[str], run: list[int], at: int) -> Iterator[int]:
+    """A line, what replaced it or what it replaced, and the start of the block or call that it opens."""
+    yield at
+    yield from _counterpart(lines, run, at)
+    if (
+        lines[at].rstrip().endswith((":", "(", "{", "["))
+        and at < run[-1]
+        and lines[at + 1][0] == lines[at][0]
+    ):
+        yield at + 1
+
+
 def _counterpart(lines: list[str], run: list[int], at: int) -> list[int]:
-    """The line on the other side of the change that has most of this one's words, if any has."""
+    """The line on the other side of the change that is most like this one, if any is."""
     words = set(WORD.findall(lines[at]))
 
     def likeness(other: int) -> float:
         theirs = set(WORD.findall(lines[other]))
         return len(words & theirs) / (len(words | theirs) or 1)
 
-    return _best_first({other: likeness(other) for other in run if lines[other][0] != lines[at][0]})[:1]
+    scores = {other: likeness(other) for other in run if lines[other][0] != lines[at][0]}
+    return [other for other in _best_first(scores)[:1] if scores[other] >= _LEAST_LIKENESS]
 
 
 def _joined(lines: list[str], shown: list[int]) -> list[str]:
-    result = []
-    for number, at in enumerate(shown):
-        if number and at != shown[number - 1] + 1:
+    result: list[str] = []
+    for last, at in pairwise([-1, *shown]):
+        if files := [line for line in lines[last + 1 : at] if line.startswith(FILE_MARK)]:
+            result.append(files[-1])
+        elif result and at != last + 1:
             result.append("@@")
         result.append(lines[at] if len(lines[at]) <= _LONGEST_LINE else lines[at][:_LONGEST_LINE] + "…")
     return result

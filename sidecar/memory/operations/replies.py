@@ -18,7 +18,7 @@ from sidecar.memory.freshness.rules import (
     worst,
 )
 from sidecar.memory.freshness.suspicion import linked_words
-from sidecar.memory.operations import excerpts
+from sidecar.memory.operations.bearing_lines import bearing_lines
 from sidecar.memory.operations.view import CHANGED, Judged, View, shown
 from sidecar.memory.store.folder import NoteFile
 from sidecar.memory.store.note_set import LoadedNote
@@ -34,7 +34,6 @@ VOUCHED = "vouched"
 
 _ENDINGS = ("rejected", "archived", "completed", "cancelled")
 _MOST_LISTED_FILES = 200
-_MOST_SEARCHED_LINES = 10_000
 _HOLDS_SHOWN = 5
 _QUOTE_SHOWN = 60
 
@@ -198,16 +197,8 @@ def excerpt(view: View, loaded: LoadedNote) -> str | None:
 
 
 def _excerpted_diff(view: View, loaded: LoadedNote, index: int, judged: Judged) -> AnchorDiff:
-    found, note = _diff(view, loaded, index, judged.place), loaded.note
-    if not (found.diff and judged.place.exists):
-        return found
-    diff = found.diff
-    if found.was is not None and found.now and "\n…" in diff:
-        # It was cut short, and the lines that matter may come later.
-        diff = text_diff(found.was.split("\n"), found.now.split("\n"), 1, _MOST_SEARCHED_LINES)
-    anchor = note.anchors[index]
-    quote, prose = anchor.versions[-1].quote or anchor.quote, f"{note.body} {note.rationale or ''}"
-    return replace(found, excerpt=excerpts.excerpt(diff, judged.judgement.suspicion, quote, prose) or None)
+    found = _diff(view, loaded, index, judged.place)
+    return replace(found, excerpt=bearing_lines(view, loaded, index, judged, found))
 
 
 def _diff(view: View, loaded: LoadedNote, index: int, place: Location) -> AnchorDiff:

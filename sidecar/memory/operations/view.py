@@ -118,10 +118,9 @@ class View:
     def is_strict(self, loaded: LoadedNote) -> bool:
         return loaded.note.strict or self.worktree.settings.memory.strict
 
-    def dependencies(self, loaded: LoadedNote, index: int, code: Snapshot) -> str:
-        """The same for two snapshots if nothing that the anchor's note names differs between them."""
-        baseline, symbol = self.baselines(loaded)[index], self.locations(loaded)[index].symbol
-        found = self.notes.judge.dependencies(code, baseline, symbol)
+    def dependencies(self, loaded: LoadedNote, index: int, code: Snapshot, symbol: str) -> str:
+        """The same for two snapshots if nothing that the note names differs. `symbol` is its id in `code`."""
+        found = self.notes.judge.dependencies(code, self.baselines(loaded)[index], symbol)
         return " ".join(each.digest if each else "-" for each in found.values())
 
     def suspicion(self, loaded: LoadedNote) -> str | None:
