@@ -30,8 +30,7 @@ def cut_to(expected, actual):
     return actual
 
 
-@pytest.mark.parametrize("release", sorted(RELEASED.glob("*/")), ids=lambda folder: folder.name)
-def test_it_opens_and_gives_the_same_replies(sandbox, release):
+def opened(sandbox, release):
     Repo(sandbox, sandbox.folder).git("clone", "-q", str(release / "commits.bundle"), "project")
     repo = Repo(sandbox, sandbox.folder / "project")
     repo.git("apply", str(release / "uncommitted.diff"))
@@ -41,6 +40,26 @@ def test_it_opens_and_gives_the_same_replies(sandbox, release):
         lzma.decompress((release / f"{DATABASE_FILE}.xz").read_bytes())
     )
     repo.index()
+    return repo
+
+
+@pytest.mark.parametrize("release", sorted(RELEASED.glob("*/")), ids=lambda folder: folder.name)
+def test_it_opens_and_gives_the_same_replies(sandbox, release):
+    repo = opened(sandbox, release)
     for recorded in json.loads((release / "replies.json").read_text()):
         assert cut_to(recorded["reply"], repo.call(recorded["call"], recorded["params"])) == recorded["reply"]
     assert repo.call("get_status")["problems"] == []
+
+
+def test_old_episodes_keep_their_listings_while_timelines_cover_new_symbols(sandbox):
+    repo = opened(sandbox, RELEASED / "0.1.0")
+    fresh, key = repo.clone("fresh"), "deploy.yaml::timeout"
+    fresh.index()
+    [first] = repo.git("rev-list", "--max-parents=0", "HEAD").split()
+    listings = [
+        [node["symbol"] for node in each.call("get_episode", id=first)["nodes"]] for each in (repo, fresh)
+    ]
+    assert key in listings[1] and listings[0] == [symbol for symbol in listings[1] if symbol != key]
+    timelines = [each.call("get_timeline", target=key)["events"] for each in (repo, fresh)]
+    assert timelines[1] and [event for event in timelines[0] if event["commit"]] == timelines[1]
+    assert repo.call("export_history", folder=str(sandbox.folder / "export"))["complete"]

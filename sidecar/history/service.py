@@ -173,7 +173,7 @@ class History(Service):
         folder = Path(os.path.abspath(os.path.join(call.caller.cwd, params.folder)))
         complete = complete and not self._indexer.pending
         with self._repository.database.alone():
-            return export_history(self._repository, recorder.arrivals.number, folder, complete=complete)
+            return export_history(self._store, recorder.arrivals.number, folder, complete=complete)
 
     def tick(self) -> None:
         self._scheduler.tick()

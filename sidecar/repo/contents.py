@@ -20,7 +20,7 @@ class Contents:
     def __init__(self, git: Git, database: Database) -> None:
         self.objects = Objects(git)
         self._database = database
-        self._algorithm = git.line("rev-parse", "--show-object-format") or "sha1"
+        self._algorithm = git.object_format()
         self._texts: Cache[str, str] = Cache(_CACHED_CHARACTERS)
         self._pinned: Cache[str, bool] = Cache(10_000)
 

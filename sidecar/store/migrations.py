@@ -77,6 +77,11 @@ MIGRATIONS: dict[str, str] = {
         -- patterns in `excluded` (as JSON), or with neither, the whole commit.
         CREATE TABLE gaps (episode INTEGER, path VARCHAR, blob VARCHAR, excluded VARCHAR);
     """,
+    "listings": """
+        -- What commits were first listed with, kept when a later release digests them again.
+        CREATE TABLE listed_digests AS FROM digests LIMIT 0;
+        CREATE TABLE listed_changes AS FROM changes LIMIT 0;
+    """,
 }
 
 SCHEMA_VERSION = len(MIGRATIONS)

@@ -206,3 +206,16 @@ def test_a_folder_without_git(core):
     repo.edit(FILE, "def login(name", "def enter(who")
     assert where(repo, note) == ("src/auth.py::enter", "stale")
     assert "def login" in repo.call("get_memory", id=note["id"])["diffs"][0]["was"]
+
+
+def test_asking_by_an_old_name_says_what_it_is_now(repo):
+    store(repo, BODY, "login")
+    repo.edit(FILE, "def login", "def enter")
+    assert repo.call("get_memory_by_path", path="login")["notice"] == f"{FILE}::login is now {FILE}::enter."
+
+
+def test_a_shallow_clone_does_not_claim_to_know_that_code_is_gone(repo):
+    note = store(repo, BODY, "login", scope="shared")
+    repo.commit("Rewrite", {FILE: AUTH.replace("def login(name", "def enter(who")})
+    [anchor] = get(repo.clone("clone", "--depth=1"), note)["anchors"]
+    assert anchor["freshness"] == "orphaned" and "this clone lacks" in anchor["reasons"][0]

@@ -35,7 +35,9 @@ class Indexer:
         self._workers: dict[int, Worker] = {}
         self._generation = -1
         if store.fact("index_version") != _INDEX_VERSION:
-            self.rebuild()
+            with store.writing():
+                store.keep_listings()
+                self.rebuild()
         self.wake()
 
     def rebuild(self) -> None:

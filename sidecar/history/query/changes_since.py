@@ -76,13 +76,13 @@ def changes_since(
         )
         complete = saves.wait_for((number for (number,) in pending), patience)
     target = None if params.target is None else past_target(store, call.resolver(), params.target)
-    condition = "true"
+    condition, changes = "true", store.as_listed("changes")
     if target:
         numbers = [number for (number,) in database.rows(f"SELECT episode {_WINDOW}", *window)]
         complete = indexer.wait_for(numbers, INDEX_PATIENCE_SECONDS) and complete
         span = f"episode BETWEEN {min(numbers, default=0)} AND {max(numbers, default=0)}"
         concerned = _concerning(store, target, f"{span} AND episode IN (SELECT episode {_WINDOW})", window)
-        condition = f"episode IN (SELECT episode FROM changes WHERE {span} AND reported AND {concerned[0]})"
+        condition = f"episode IN (SELECT episode FROM {changes} WHERE {span} AND reported AND {concerned[0]})"
     order = "arrived_at DESC, episode DESC" if at_a_glance else "arrived_at, episode"
     rows = database.rows(
         f"SELECT episode, arrived_at, branch, count(*) OVER () {_WINDOW} AND {condition} "
@@ -97,7 +97,7 @@ def changes_since(
         for episode in episodes.values():
             episode.nodes = []
         for number, *change in database.rows(
-            f"SELECT episode, {CHANGE_COLUMNS} FROM changes WHERE {among('episode', numbers)} AND reported "
+            f"SELECT episode, {CHANGE_COLUMNS} FROM {changes} WHERE {among('episode', numbers)} AND reported "
             f"AND {concerned[0]} QUALIFY row_number() OVER (PARTITION BY episode ORDER BY path, line) "
             f"<= {PREVIEW_NODES} ORDER BY path, line",
             *concerned[1],

@@ -18,10 +18,10 @@ MAX_DIFFS = 1000
 def stored_changes(
     store: EpisodeStore, worktree: Worktree, episode: int, column: str | None = None, value: str | None = None
 ) -> list[Change]:
-    """All of them, or those whose `column` has this value."""
-    database = store.database
+    """All of them as the episode lists them, or for a timeline those whose `column` has this value."""
+    database, table = store.database, "changes" if column else store.as_listed("changes")
     rows = database.rows(
-        f"SELECT parent, {CHANGE_COLUMNS} FROM changes WHERE episode = ? AND reported "
+        f"SELECT parent, {CHANGE_COLUMNS} FROM {table} WHERE episode = ? AND reported "
         f"AND {f'{column} = ?' if column else '? IS NULL'} ORDER BY path, line",
         episode,
         value,

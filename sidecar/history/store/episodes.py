@@ -41,6 +41,7 @@ class EpisodeStore:
         self._last_number: int = self.database.value("SELECT max(seq) FROM episodes") or 0
         self._shallow_file = os.path.join(repository.place.common_dir, "shallow")
         self._shallow_seen: object = ()
+        self._has_listings = bool(self.database.value("SELECT count(*) FROM listed_digests"))
         self._load()
 
     def _load(self) -> None:
@@ -135,6 +136,23 @@ class EpisodeStore:
             self.database.write(f"DELETE FROM changes WHERE episode IN ({_UNDIGESTED.format('=')})")
         self.undigested.clear()
         return pending
+
+    def keep_listings(self) -> None:
+        """An episode that a reply has returned never changes, though a new release may see other symbols."""
+        new = f"episode IN ({_COMMITS}) AND episode NOT IN (SELECT episode FROM listed_digests)"
+        has_changes = "episode IN (SELECT episode FROM digests WHERE added + removed + modified > 0)"
+        self.database.write(
+            f"INSERT INTO listed_changes FROM changes WHERE reported AND {new} AND {has_changes}"
+        )
+        self.database.write(f"INSERT INTO listed_digests FROM digests WHERE {new} AND {has_changes}")
+        self._has_listings = bool(self.database.value("SELECT count(*) FROM listed_digests"))
+
+    def as_listed(self, table: str) -> str:
+        """`digests` or `changes` for a `FROM`, as episodes list them. Timelines read the plain tables."""
+        if not self._has_listings:
+            return table
+        others = f"FROM {table} ANTI JOIN listed_digests USING (episode)"
+        return f"({others} UNION ALL FROM listed_{table}) AS {table}"
 
     def undigest(self, commits: Collection[int] | None) -> None:
         """Drop what these commits changed, or all commits, so that they are digested again."""
@@ -244,7 +262,7 @@ class EpisodeStore:
         digests = {
             number: rest
             for number, *rest in self.database.rows(
-                "SELECT episode, added, removed, modified, preview FROM digests "
+                f"SELECT episode, added, removed, modified, preview FROM {self.as_listed('digests')} "
                 f"WHERE {among('episode', numbers)}"
             )
         }

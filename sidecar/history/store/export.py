@@ -7,8 +7,8 @@ from typing import get_args
 from sidecar.api.errors import invalid
 from sidecar.api.history import ChangeKind
 from sidecar.api.system import Exported
+from sidecar.history.store.episodes import EpisodeStore
 from sidecar.history.store.rows import RELOCATED, bits
-from sidecar.repo.repository import Repository
 
 EXPORT_VERSION = 1
 
@@ -23,16 +23,16 @@ _TABLES = {
             list_filter(string_split(parents, ' '), lambda p: p != '') AS parents,
             summary, from_json(preview -> 'touched_files', '["VARCHAR"]') AS touched_files,
             added AS nodes_added, removed AS nodes_removed, modified AS nodes_modified
-        FROM {_ARRIVED} JOIN digests ON digests.episode = seq""",
+        FROM {_ARRIVED} JOIN $digests ON digests.episode = seq""",
     "changes": f"""
         SELECT $repo AS repo_id, id AS episode_id, symbol, name, kind, path, line,
             list_filter([{_KINDS}], lambda k: k IS NOT NULL) AS changes,
             CASE WHEN kinds & {RELOCATED} > 0 THEN previous END AS previous
-        FROM {_ARRIVED} JOIN changes ON changes.episode = seq WHERE reported""",
+        FROM {_ARRIVED} JOIN $changes ON changes.episode = seq WHERE reported""",
 }
 
 
-def export_history(repository: Repository, worktree: int, folder: Path, *, complete: bool) -> Exported:
+def export_history(store: EpisodeStore, worktree: int, folder: Path, *, complete: bool) -> Exported:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -45,10 +45,12 @@ def export_history(repository: Repository, worktree: int, folder: Path, *, compl
             f"FORMAT parquet, COMPRESSION zstd, KV_METADATA {{sidecar_export_version: '{EXPORT_VERSION}'}}"
         )
         numbered = select.replace("$worktree", str(worktree)).replace("$repo", "$1")
+        for table in ("digests", "changes"):
+            numbered = numbered.replace(f"${table}", store.as_listed(table))
         try:
             counts.append(
-                repository.database.value(
-                    f"COPY ({numbered}) TO $2 ({options})", repository.id, str(unfinished)
+                store.repository.database.value(
+                    f"COPY ({numbered}) TO $2 ({options})", store.repository.id, str(unfinished)
                 )
             )
             unfinished.replace(files[-1])

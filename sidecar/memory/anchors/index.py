@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, get_args
 
 from sidecar.memory.anchors.locate import Dependence, Location, Locator
+from sidecar.memory.freshness.evidence_format import decode_dependencies
 from sidecar.memory.store.note_set import LiveNotes, LoadedNote
 from sidecar.repo.discovery import native_path
 from sidecar.repo.snapshot import differing_paths
@@ -35,6 +36,8 @@ class AnchorIndex:
         """The notes that were ever known to be on a file or folder."""
         self.by_symbol: dict[str, set[str]] = {}
         """The notes at each place as last seen, and under "" those with no anchors."""
+        self._dependents: dict[str, set[str]] = {}
+        """The notes that name something in a file, from another file."""
         self._places: dict[str, list[str]] = {}
         self._unlocated: set[str] = set()
         self._displaced: set[str] = set()
@@ -72,6 +75,14 @@ class AnchorIndex:
             self._place(loaded.id, [""])
         elif not self.is_foreign(loaded):
             self._unlocated.add(loaded.id)
+            for anchor in loaded.note.anchors:
+                for each in (
+                    each
+                    for version in anchor.versions
+                    for each in decode_dependencies(version.uses)
+                    if each.home
+                ):
+                    self._dependents.setdefault(each.home, set()).add(loaded.id)
             self._place(loaded.id, [place.symbol for place in _recorded(loaded)])
             for version in (version for anchor in loaded.note.anchors for version in anchor.versions[:-1]):
                 self._by_path.setdefault(path_of(version.symbol), set()).add(loaded.id)
@@ -124,7 +135,10 @@ class AnchorIndex:
         is_whole = not (last and path and _is_untouched(path, last, worktree))
         due = set(self._unlocated)
         if is_whole and last and worktree.is_scanned:
-            due |= self.on(differing_paths(last.code, worktree.code))
+            due |= self.on(changed := differing_paths(last.code, worktree.code))
+            self._news.update(
+                path_of(each) for one in self.depending_on(changed) for each in self._places.get(one, ())
+            )
             due |= self._displaced if (last, last_stamp) != (worktree, stamp) else set()
         elif is_whole:
             due |= self._entries.keys()
@@ -146,6 +160,9 @@ class AnchorIndex:
     def on(self, paths: Iterable[str]) -> set[str]:
         """The notes that may be on these files or folders. `locations` says whether each still is."""
         return {note_id for path in paths for note_id in self._by_path.get(path, ())}
+
+    def depending_on(self, paths: Iterable[str]) -> set[str]:
+        return {note_id for path in paths for note_id in self._dependents.get(path, ())}
 
     def paths_under(self, prefix: str) -> list[str]:
         return [path for path in self._by_path if path and path.startswith(prefix)]

@@ -23,11 +23,17 @@ def by_path(view: View, params: api.ByPathParams) -> api.MemoriesAt:
     nearest = lookup.nearest_hits(view, targets, params.status)
     hits, cursor = page(nearest, params)
     memories = [replies.with_excerpt(view, hit.loaded, api.MatchedMemory, match=hit.match) for hit in hits]
-    notice = None if targets[0].exists else _absence(view, params.path)
+    notice = None if targets[0].exists else _absence(view, params.path, nearest)
     return api.MemoriesAt(targets[0].id, memories, len(nearest), cursor, notice)
 
 
-def _absence(view: View, raw: str) -> str | None:
+def _absence(view: View, raw: str, hits: list[lookup.Hit]) -> str | None:
+    for hit in (hit for hit in hits if hit.distance == 0):
+        for anchor, location in zip(hit.loaded.note.anchors, view.locations(hit.loaded), strict=True):
+            if location.exists and any(
+                each.symbol == hit.symbol != location.symbol for each in anchor.versions
+            ):
+                return f"{hit.symbol} is now {location.symbol}."
     try:
         view.call.target(raw)
     except SidecarError as error:

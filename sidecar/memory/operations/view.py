@@ -22,6 +22,9 @@ from sidecar.repo.snapshot import Snapshot
 from sidecar.syntax.ids import is_folder, path_of
 
 CHANGED: tuple[Freshness, ...] = ("drifted", "stale", "orphaned")
+_NOT_FOUND = Judgement(
+    "orphaned", ("the code is gone, or was renamed and changed in history that this clone lacks",)
+)
 
 
 class Judged(NamedTuple):
@@ -108,6 +111,8 @@ class View:
             judgement = Judgement("orphaned", ("no one symbol, file or folder has this name",))
         elif judgement.freshness in CHANGED and not self._has_arrived(loaded, baseline, place):
             judgement = not_arrived(baseline, judgement)
+        if judgement is GONE and worktree.repository.gaps_stamp():
+            judgement = _NOT_FOUND
         return Judged(place, strictly(judgement) if self.is_strict(loaded) else judgement, line)
 
     def _has_arrived(self, loaded: LoadedNote, baseline: Baseline, place: Location) -> bool:

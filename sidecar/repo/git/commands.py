@@ -105,6 +105,9 @@ class Git:
             )
         return found
 
+    def object_format(self) -> str:
+        return self.line("rev-parse", "--show-object-format") or "sha1"
+
     def merge_base(self, first: str, second: str) -> str | None:
         return self.line("merge-base", first, second)
 

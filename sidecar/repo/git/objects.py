@@ -1,14 +1,18 @@
 """Reading git's objects through one long-lived `git cat-file`."""
 
 import os
+import re
 import subprocess
 from contextlib import suppress
+from pathlib import Path
 
+from sidecar.repo.cache import cached_property
 from sidecar.repo.git.commands import Git
 from sidecar.store.locks import Mutex, unlocked
 from sidecar.text.encoding import MAX_FILE_BYTES
 
 _NOT_TEXT = b"\0"
+_OFFLINE_SETTINGS = "[core]\nrepositoryformatversion = 1\nbare = true\n[extensions]\nobjectformat = {}\n"
 
 
 class Objects:
@@ -16,6 +20,25 @@ class Objects:
         self._git = git
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
         self._in_use = Mutex()
+
+    @cached_property
+    def _offline(self) -> Git | None:
+        """For a partial clone, a repository that shares its objects and has no remote to fetch from.
+
+        Before 2.44, git tries to fetch each object that is missing and then dies, which takes 100 ms.
+        """
+        objects = Path(self._git.git_dir, "objects")
+        if not any(objects.glob("pack/*.promisor")):
+            return None
+        folder, algorithm = objects.with_name("sidecar") / "offline", self._git.object_format()
+        with suppress(OSError):
+            if not (folder / "HEAD").exists():
+                folder.parent.mkdir(mode=0o700, exist_ok=True)
+                (folder / "refs").mkdir(parents=True, exist_ok=True)
+                (folder / "config").write_text(_OFFLINE_SETTINGS.format(algorithm))
+                (folder / "HEAD").write_text("ref: refs/heads/none\n")
+            return Git(str(folder), None, {**self._git.environment, "GIT_OBJECT_DIRECTORY": str(objects)})
+        return None
 
     def read(self, blob: str) -> bytes | None:
         """None if the clone lacks it. One that is larger than a file may be reads as binary."""
@@ -32,23 +55,28 @@ class Objects:
 
     def find(self, name: str) -> str | None:
         """The id of what git knows as `name`: a ref, or `commit:path`."""
+        if self._offline and name.startswith("refs/"):
+            return self._git.find_commit(name)
         with self._in_use, unlocked():
             header = None if "\n" in name or "\0" in name else self._ask("--batch-check", name)
         return header[0].decode() if header else None
 
     def blob_at(self, commit: str | None, path: str) -> str | None:
-        """From the folder's listing where need be, since a partial clone may lack the blob itself."""
         if commit is None or path.startswith(("./", "../")) or not path:
             return None
-        with self._in_use:
-            found = self.find(f"{commit}:{path}")
-            has_died = "--batch-check" not in self._processes
-        return self._git.files(commit, path).get(path) if has_died and "\0" not in path else found
+        if not self._offline or "\n" in path or "\0" in path:
+            return self.find(f"{commit}:{path}")
+        # The blob itself may be missing, so its id is read from its folder's tree.
+        folder, _, name = path.rpartition("/")
+        entries = re.findall(
+            rb"(?s)(\d+) ([^\0]+)\0(.{%d})" % (len(commit) // 2), self.read(f"{commit}:{folder}") or b""
+        )
+        return next((blob.hex() for _, each, blob in entries if each == os.fsencode(name)), None)
 
     def _ask(self, mode: str, name: str) -> list[bytes] | None:
         if mode not in self._processes or self._processes[mode].poll() is not None:
             self._end(mode)
-            self._processes[mode] = self._git.start("cat-file", mode)
+            self._processes[mode] = (self._offline or self._git).start("cat-file", mode)
         process = self._processes[mode]
         assert process.stdin and process.stdout
         with suppress(OSError):
