@@ -81,6 +81,7 @@ MIGRATIONS: dict[str, str] = {
         -- What commits were first listed with, kept when a later release digests them again.
         CREATE TABLE listed_digests AS FROM digests LIMIT 0;
         CREATE TABLE listed_changes AS FROM changes LIMIT 0;
+        CREATE TABLE listed_schemes (episode INTEGER, scheme INTEGER);
     """,
 }
 

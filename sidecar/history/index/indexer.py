@@ -34,9 +34,10 @@ class Indexer:
         self._backlog = Backlog([])
         self._workers: dict[int, Worker] = {}
         self._generation = -1
-        if store.fact("index_version") != _INDEX_VERSION:
+        if (indexed_as := store.fact("index_version")) != _INDEX_VERSION:
             with store.writing():
-                store.keep_listings()
+                if indexed_as:
+                    store.keep_listings(int(indexed_as.partition(".")[2]))
                 self.rebuild()
         self.wake()
 

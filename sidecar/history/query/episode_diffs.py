@@ -6,7 +6,7 @@ from sidecar.api.history import Change
 from sidecar.history.store.episodes import EpisodeStore
 from sidecar.history.store.rows import CHANGE_COLUMNS, REMOVED, read_change
 from sidecar.repo.diffs import as_change, symbol_diff
-from sidecar.repo.snapshot import Snapshot, versions
+from sidecar.repo.snapshot import Snapshot, Sources, versions
 from sidecar.repo.worktree import Worktree
 from sidecar.store.locks import in_turns
 from sidecar.syntax.model import Pair
@@ -26,9 +26,11 @@ def stored_changes(
         episode,
         value,
     )
+    sources = store.repository.sources
+    if not column and (scheme := store.listed_scheme(episode)):
+        sources = Sources(sources.contents, sources.parser.in_scheme(scheme))
     sides = {
-        parent: versions(store.repository.sources, store.files_of(episode, parent))
-        for parent in {row[0] for row in rows}
+        parent: versions(sources, store.files_of(episode, parent)) for parent in {row[0] for row in rows}
     }
     changes = [read_change(row[1:]) for row in in_turns(rows)]
     for change, (parent, *_, kinds, previous) in in_turns(zip(changes, rows[:MAX_DIFFS], strict=False)):

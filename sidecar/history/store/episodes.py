@@ -137,8 +137,13 @@ class EpisodeStore:
         self.undigested.clear()
         return pending
 
-    def keep_listings(self) -> None:
+    def keep_listings(self, scheme: int) -> None:
         """An episode that a reply has returned never changes, though a new release may see other symbols."""
+        self.database.write(
+            "INSERT INTO listed_schemes SELECT episode, ? FROM digests "
+            "ANTI JOIN listed_schemes USING (episode) WHERE added + removed + modified > 0",
+            scheme,
+        )
         new = f"episode IN ({_COMMITS}) AND episode NOT IN (SELECT episode FROM listed_digests)"
         has_changes = "episode IN (SELECT episode FROM digests WHERE added + removed + modified > 0)"
         self.database.write(
@@ -146,6 +151,13 @@ class EpisodeStore:
         )
         self.database.write(f"INSERT INTO listed_digests FROM digests WHERE {new} AND {has_changes}")
         self._has_listings = bool(self.database.value("SELECT count(*) FROM listed_digests"))
+
+    def listed_scheme(self, number: int) -> int | None:
+        """The fingerprint scheme whose symbols an episode lists, if an earlier release listed it."""
+        scheme: int | None = self.database.value(
+            "SELECT scheme FROM listed_schemes WHERE episode = ?", number
+        )
+        return scheme
 
     def as_listed(self, table: str) -> str:
         """`digests` or `changes` for a `FROM`, as episodes list them. Timelines read the plain tables."""
