@@ -63,8 +63,38 @@
   (member_expression object: (function_expression body: (_) @members))
 ])) @definition.through
 
+; [Before scheme 2]
 ; A suite of tests is often the whole file.
 ((call_expression
   function: (identifier) @_it
   arguments: (arguments [(function_expression body: (_) @members) (arrow_function body: (statement_block) @members)] .))
   @definition.through (#any-of? @_it "describe" "context" "suite") (#set! unlisted "members"))
+
+; [Since scheme 2]
+; A store or a router: create((set) => ({ add() {} })), router({ list: procedure.query(() => {}) })
+(_ (variable_declarator name: (identifier) @name value: [(call_expression) (new_expression)] @factory)) @definition.variable
+((pair key: (_) @name value: (call_expression arguments: (arguments [(arrow_function) (function_expression)] .)) @body)
+  @definition.method (#set! secondary "yes"))
+((pair key: (_) @name value: (call_expression) @body @factory) @definition.field (#set! only "with members") (#set! secondary "yes"))
+
+; export default memo(forwardRef(function Badge() {}))
+((export_statement value: (call_expression arguments: (arguments . [
+    (function_expression name: (_) @name body: (_) @body)
+    (call_expression arguments: (arguments . [
+      (function_expression name: (_) @name body: (_) @body)
+      (call_expression arguments: (arguments . (function_expression name: (_) @name body: (_) @body)))]))])))
+  @definition.function (#set! secondary "yes"))
+((export_statement value: (call_expression arguments: (arguments . (class name: (_) @name body: (_) @members))))
+  @definition.class (#set! secondary "yes"))
+((export_statement value: (generator_function body: (_) @body)) @definition.function (#set! name "default") (#set! secondary "yes"))
+((export_statement value: [
+    (call_expression) (new_expression) (array) (parenthesized_expression) (await_expression) (ternary_expression)
+    (binary_expression) (template_string) (string) (number)] @body @factory)
+  @definition.variable (#set! name "default") (#set! fallback "yes") (#set! secondary "yes"))
+((assignment_expression left: (member_expression) @_target right: (class name: (_) @name body: (_) @members)) @definition.class
+  (#eq? @_target "module.exports") (#set! secondary "yes"))
+((assignment_expression left: (member_expression) @_target right: (class !name body: (_) @members)) @definition.class
+  (#eq? @_target "module.exports") (#set! name "default") (#set! secondary "yes"))
+((assignment_expression left: (member_expression) @_target right: [(call_expression) (new_expression) (array)] @body @factory)
+  @definition.variable (#eq? @_target "module.exports") (#not-match? @body "^require\\([^()]*\\)$")
+  (#set! name "default") (#set! secondary "yes"))

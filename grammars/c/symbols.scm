@@ -39,3 +39,6 @@
 (enum_specifier name: (_) @name body: (_) @body) @definition.enum
 (preproc_def name: (_) @name value: (_) @body) @definition.macro
 (preproc_function_def name: (_) @name value: (_)? @body) @definition.macro
+
+; [Since scheme 2]
+([(struct_specifier body: (_)) (type_definition type: (struct_specifier body: (_)))] @_it (#set! ordered "field unnamed"))

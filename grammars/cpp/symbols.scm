@@ -12,3 +12,7 @@
 (field_declaration declarator: (reference_declarator (field_identifier) @name)) @definition.field
 (declaration declarator: (init_declarator declarator: [(qualified_identifier) @name (reference_declarator (identifier) @name)] value: (_) @body)) @definition.variable
 ((function_definition declarator: [(function_declarator (type_qualifier)) (_ (function_declarator (type_qualifier)))]) (#set! role "const"))
+
+; [Since scheme 2]
+([(class_specifier body: (_)) (field_declaration type: (class_specifier body: (_)))] @_it (#set! ordered "field") (#set! access "private"))
+((field_declaration type: (struct_specifier body: (_))) (#set! ordered "field"))

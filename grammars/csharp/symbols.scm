@@ -17,3 +17,7 @@
 (field_declaration (variable_declaration (variable_declarator name: (_) @name "=" (_) @body))) @definition.field
 (event_field_declaration (variable_declaration (variable_declarator name: (_) @name) @part)) @definition.field
 (global_statement (local_function_statement name: (_) @name body: (_) @body)) @definition.function
+
+; [Since scheme 2]
+([(struct_declaration) (record_declaration)] @_it (#set! ordered "field property"))
+((class_declaration (attribute_list (attribute name: (_) @_it))) (#match? @_it "StructLayout") (#set! ordered "field"))

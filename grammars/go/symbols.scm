@@ -10,3 +10,7 @@
 (var_spec name: (identifier) @name value: (_)? @body) @definition.variable
 (field_declaration name: (field_identifier) @name) @definition.field
 (method_elem name: (_) @name) @definition.method
+
+; [Since scheme 2]
+((type_spec type: (struct_type)) (#set! ordered "field unnamed"))
+(var_spec name: (identifier) @name value: (expression_list . (call_expression) .) @factory) @definition.variable

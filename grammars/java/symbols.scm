@@ -10,3 +10,6 @@
 (annotation_type_element_declaration name: (_) @name) @definition.method
 (field_declaration declarator: (variable_declarator name: (_) @name value: (_)? @body) @part) @definition.field
 (constant_declaration declarator: (variable_declarator name: (_) @name value: (_)? @body) @part) @definition.constant
+
+; [Since scheme 2]
+((enum_declaration) @_it (#set! ordered "constant"))

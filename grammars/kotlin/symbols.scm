@@ -11,3 +11,10 @@
 (enum_entry (identifier) @name (_)* @body) @definition.constant
 (type_alias type: (_) @name (_) @body .) @definition.type
 (property_declaration [(user_type) (nullable_type)] @role . (variable_declaration . (identifier) @name)) @definition.variable
+
+; [Since scheme 2]
+((class_declaration (enum_class_body)) (#set! ordered "constant"))
+; class CartTest : FunSpec({ test("rounds") { } })
+((class_declaration name: (_) @name (delegation_specifiers (delegation_specifier (constructor_invocation
+    (user_type) @_base (value_arguments (value_argument (lambda_literal) @suite))))))
+  @definition.class (#match? @_base "(Spec|Spek)$"))

@@ -8,3 +8,8 @@
 ((decorated_definition (decorator (attribute attribute: (_) @_it))) (#eq? @_it "setter") (#set! role "setter"))
 ((decorated_definition (decorator (attribute attribute: (_) @_it))) (#eq? @_it "deleter") (#set! role "deleter"))
 ((decorated_definition (decorator [(identifier) @_it (attribute attribute: (_) @_it)])) (#eq? @_it "overload") (#set! role "overload"))
+
+; [Since scheme 2]
+((decorated_definition (decorator) @_it) (#match? @_it "^@(\\w+\\.)*(dataclass|define|frozen|mutable|attrs|s)\\b") (#set! ordered "field"))
+((class_definition superclasses: (argument_list [(identifier) @_base (attribute attribute: (_) @_base)]))
+  (#match? @_base "(Enum|Flag|Choices|^NamedTuple|^Struct)$") (#set! ordered "field"))

@@ -13,3 +13,6 @@
 (const_item name: (_) @name value: (_)? @body) @definition.constant
 (static_item name: (_) @name value: (_)? @body) @definition.variable
 (macro_definition name: (_) @name (macro_rule) @body) @definition.macro
+
+; [Since scheme 2]
+((struct_item) @_it (#set! ordered "field"))

@@ -13,3 +13,9 @@
 (lexical_declaration (variable_declarator name: (identifier) @name
   value: [(as_expression . (object) @members) (satisfies_expression . (object) @members)])) @definition.constant
 (ambient_declaration (statement_block) @members) @definition.through
+
+; [Since scheme 2]
+((export_statement value: [(as_expression) (satisfies_expression)] @body @factory) @definition.variable
+  (#set! name "default") (#set! secondary "yes"))
+(lexical_declaration (variable_declarator name: (identifier) @name
+  value: [(as_expression . (call_expression)) (satisfies_expression . (call_expression))] @factory)) @definition.constant

@@ -16,7 +16,7 @@ from sidecar.repo.snapshot import Snapshot
 from sidecar.repo.worktree import Worktree
 from sidecar.syntax.ids import ROOT_FOLDER, SymbolId, name_parts, symbol_id
 from sidecar.syntax.language.settings import language_of
-from sidecar.syntax.model import DATA_KINDS
+from sidecar.syntax.model import DATA_KINDS, LABELLED_KINDS
 
 _MAX_CANDIDATES = 20
 _MAX_NEAR = 5
@@ -171,7 +171,7 @@ class Resolver:
             return []
         defined = self._names.containing(self._code, max(re.findall(r"\w+", name), key=len, default=name))
         matches = sorted(each for each in defined if _ends_with(each, text, with_module=True))
-        # A heading or a key that is named after a function does not make the function ambiguous.
+        # A heading, test or key that is named after a function does not make the function ambiguous.
         best = min(map(_rank, matches), default=0)
         return [match for match in matches if _rank(match) == best][:_MAX_CANDIDATES]
 
@@ -227,7 +227,7 @@ def _ends_with(found: Definition, tail: str, *, with_module: bool) -> bool:
 
 
 def _rank(definition: Definition) -> int:
-    return 2 if definition.kind in DATA_KINDS else 1 if definition.kind == "section" else 0
+    return 2 if definition.kind in DATA_KINDS else 1 if definition.kind in LABELLED_KINDS else 0
 
 
 def _is_path_like(text: str) -> bool:

@@ -53,7 +53,7 @@ class SymbolId(NamedTuple):
     @property
     def is_numbered(self) -> bool:
         """Only its order tells it from a namesake, so the id passes to another when one is put before it."""
-        return re.search(r"#\d+$", self.key) is not None
+        return re.search(r"(?<=\S)#\d+$", self.key) is not None
 
     @property
     def name(self) -> str:

@@ -26,6 +26,14 @@ DATA_KINDS = frozenset(("key", "block", "stage", "table", "view", "index", "trig
 
 WORD = re.compile(r"\w+")
 
+LABELLED_KINDS = frozenset(("section", "suite", "test", "route", "group", "task", "handler"))
+"""Symbols that are named by a heading or a string. No code can use that name."""
+
+
+def mixed(one: str, other: str) -> str:
+    """One hash from two, by exclusive or, so that mixing `other` in again takes it out."""
+    return f"{int(one, 16) ^ int(other, 16):0{len(one)}x}" if other else one
+
 
 class Fingerprint(Struct, frozen=True, gc=False):
     """Hashes that are the same on every machine. All but `layout` ignore formatting and the symbol's name."""
@@ -35,6 +43,15 @@ class Fingerprint(Struct, frozen=True, gc=False):
     """A container's body leaves out its members."""
     doc: str
     layout: str
+    context: str = ""
+    """The conditions, access section and directives that govern it, if any. `signature` includes this."""
+    order: str = ""
+    """A character for each member whose position has meaning. `body` includes a hash of this."""
+
+    @property
+    def own_signature(self) -> str:
+        """The signature without the context."""
+        return mixed(self.signature, self.context)
 
 
 class Symbol(Struct, frozen=True, gc=False):
@@ -63,6 +80,8 @@ class Symbol(Struct, frozen=True, gc=False):
     """What sets it apart from a namesake: `setter`, `declaration`, the trait that it implements."""
     parameters: str = ""
     """Its parameters' types, where the language has overloads."""
+    condition: str = ""
+    """A character for each token of the conditions around it, which tell it from a twin in another branch."""
 
 
 class Outline(Struct, frozen=True):

@@ -151,6 +151,7 @@ def _over(earlier: Side, later: Side) -> dict[str, Claim]:
                 previous=first.previous or claim.previous,
                 base_blob=first.base_blob,
                 imports_only=first.imports_only and claim.imports_only,
+                context_only=all(each.context_only for each in (first, claim) if "signature" in each.changes),
             )
         claims[key] = claim
     return claims

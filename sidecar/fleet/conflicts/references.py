@@ -19,7 +19,7 @@ from sidecar.repo.cache import Cache
 from sidecar.repo.snapshot import Snapshot
 from sidecar.syntax.ids import SymbolId, path_of, symbol_id
 from sidecar.syntax.language.settings import is_data, language_of
-from sidecar.syntax.model import DATA_KINDS, WORD, Reference, Uses
+from sidecar.syntax.model import DATA_KINDS, LABELLED_KINDS, WORD, Reference, Uses
 from sidecar.syntax.references.resolution import Candidate, Resolution, names_meant, resolve
 
 _MOST_FILES_WITH_A_RARE_NAME = 30
@@ -258,7 +258,7 @@ class _Use:
             for symbol in outline.symbols.values() if outline else ():
                 if (
                     symbol.name == candidate.name
-                    and symbol.kind != "section"
+                    and symbol.kind not in LABELLED_KINDS
                     and symbol.kind not in DATA_KINDS
                     and (path, symbol.qualified) != own
                 ):

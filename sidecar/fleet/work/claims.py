@@ -10,7 +10,7 @@ from sidecar.repo.compare import compare
 from sidecar.repo.snapshot import Snapshot
 from sidecar.syntax.ids import SymbolId, path_of
 from sidecar.syntax.language.settings import Imports, language_of
-from sidecar.syntax.model import FILE_KEY, WORD, ChangeKind, Import, Pair, Statement, Symbol
+from sidecar.syntax.model import FILE_KEY, LABELLED_KINDS, WORD, ChangeKind, Import, Pair, Statement, Symbol
 from sidecar.syntax.references.resolution import Candidate
 
 _KINDS_WITHOUT_MEMBERS = ("function", "method", "field", "unknown")
@@ -100,7 +100,7 @@ class Side:
 def used_as(claim: Claim, symbol: str) -> Candidate | None:
     """The definition that a use of the claim's symbol names: for a constructor, its class."""
     path, key = SymbolId.parse(symbol)
-    if not key or not claim.name or claim.kind in ("section", "key", "stage"):
+    if not key or not claim.name or claim.kind in (*LABELLED_KINDS, "key", "stage"):
         return None
     if owner := constructed(symbol, claim.name):
         # A constructor that only moved with its class is covered by the class's claim.
@@ -139,6 +139,8 @@ class Changes:
             imports_only=not now.symbol.key
             and "body" in pair.changes
             and self._changes_imports_alone(before, was.path, after, now.path),
+            context_only="signature" in pair.changes
+            and was.symbol.fingerprint.own_signature == now.symbol.fingerprint.own_signature,
             since=since,
         )
 

@@ -39,6 +39,8 @@ class Claim(Struct, frozen=True, omit_defaults=True):
     named: bool = False
     declared: Destruction | None = None
     since: int = 0
+    context_only: bool = False
+    """Its signature changed only in its context, as when it was put under an `if`."""
 
     @property
     def origin(self) -> str:
@@ -63,6 +65,8 @@ class Claim(Struct, frozen=True, omit_defaults=True):
         # A new heading above a section gives it another parent, and breaks nothing.
         stays = self.kind == "section" and len(self.paths) == 1
         harmful = DESTRUCTIVE - {"moved"} if stays else DESTRUCTIVE
+        if self.context_only:
+            harmful -= {"signature"}
         return self.declared is not None or not harmful.isdisjoint(self.changes)
 
     @property

@@ -53,6 +53,11 @@ def letters(tokens: Iterable[bytes]) -> str:
     return "".join(map(_letter, tokens))
 
 
+def order_digest(order: str) -> str:
+    """What a `Fingerprint.order` adds to the body. One member alone is in no order."""
+    return digest([order.encode()]) if len(order) > 1 else ""
+
+
 def plain_text(source: bytes) -> tuple[Fingerprint, str]:
     """With no grammar, each line is a token, and only blank lines and trailing spaces are layout."""
     lines = list(filter(None, map(bytes.rstrip, source.split(b"\n"))))

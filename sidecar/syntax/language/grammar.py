@@ -87,9 +87,24 @@ class Grammar:
         self.parentheses = self._marks("(", ")")
         self.brackets = self._marks("(", ")", "{", "}")
         self.selves = frozenset(name.encode() for name in language.selves)
-        self.patches = [(re.compile(each.pattern.encode()), each.fill.encode()) for each in language.patches]
+        self.patches, self.constant_patches = (
+            [
+                (re.compile(each.pattern.encode()), each.fill.encode())
+                for each in language.patches
+                if each.always == always
+            ]
+            for always in (False, True)
+        )
         self.disguises = [re.compile(pattern.encode(), re.M) for pattern in language.macros]
         self.data = DataKinds(language.data, self.kinds)
+        self.factories, self.objects = self.kinds(nodes.factories), self.kinds(nodes.objects)
+        self.call_blocks = self.kinds(language.call_blocks.kinds if language.scheme > 1 else ())
+        self.before_call_block = re.compile(language.call_blocks.after.encode(), re.S)
+        self.routes_in_function = self._since_scheme_2(language.routes_in_function)
+        self.directives = (
+            self._since_scheme_2(*language.directives),
+            self._since_scheme_2(*language.file_directives),
+        )
         self.actions = self._actions()
         self.lines = LinePatterns(language.lines)
 
@@ -100,6 +115,10 @@ class Grammar:
             for name in names:
                 found += self._named.get(name, ())
         return frozenset(found)
+
+    def _since_scheme_2(self, *patterns: str) -> re.Pattern[bytes] | None:
+        source = "|".join(patterns).encode()
+        return re.compile(source, re.M) if source and self.language.scheme > 1 else None
 
     def _marks(self, *marks: str) -> frozenset[int]:
         return frozenset(number for mark in marks for number in self._punctuation.get(mark, ()))
@@ -139,6 +158,16 @@ class Grammar:
     @cached_property
     def layout(self) -> Query | None:
         source = self.language.query("layout")
+        return Query(self.parsed, source) if source else None
+
+    @cached_property
+    def context(self) -> Query | None:
+        source = self.language.query("context") if self.language.scheme > 1 else ""
+        return Query(self.parsed, source) if source else None
+
+    @cached_property
+    def calls(self) -> Query | None:
+        source = self.language.query("calls") if self.language.scheme > 1 else ""
         return Query(self.parsed, source) if source else None
 
     @cached_property

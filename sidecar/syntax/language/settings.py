@@ -30,6 +30,10 @@ class Nodes(Struct, frozen=True, forbid_unknown_fields=True):
     """Definitions inside them belong to what encloses them."""
     anonymous: Kinds = ()
     """Member lists inside a function whose members are symbols too."""
+    factories: Kinds = ()
+    """They may stand between a `@factory` and the object that is passed to it."""
+    objects: Kinds = ()
+    """The member lists that are looked for in a `@factory`."""
     headings: Kinds = ()
     """What may start a section."""
     blocks: Kinds = ()
@@ -100,6 +104,41 @@ class Patch(Struct, frozen=True, forbid_unknown_fields=True):
 
     pattern: str
     fill: str
+    always: bool = False
+    """The grammar misreads it without an error."""
+
+
+class Call(Struct, frozen=True, forbid_unknown_fields=True):
+    """A call that registers something. The first rule that fits decides."""
+
+    kind: Literal["suite", "test", "route", "group", "task", "handler", "through"]
+    """`through` is no symbol, and is there for what it `holds`."""
+    callee: str
+    """A regular expression for the names in the chain up to the call, joined by dots: `it.skip`."""
+    name: str = "{label}"
+    """May also hold `{method}` or `{METHOD}`."""
+    strip: str = ""
+    """What to take off the start of `{METHOD}`."""
+    label: Literal["literal", "any", "none"] = "literal"
+    """With `any`, the first argument serves where none is a literal: `describe Cart do`."""
+    label_start: str = ""
+    """A regular expression for how the label must start."""
+    label_from: str = ""
+    """An earlier method in the chain that has the label: `route` in `app.route("/a").get(f)`."""
+    needs: Literal["function", "arguments", "nothing"] = "function"
+    """What it takes besides the label: a function or block, any other argument, or nothing."""
+    within: tuple[str, ...] = ("module", "type", "suite", "group")
+    """Where the rule applies. There are also `value`, a variable's, and `function`, a function's body."""
+    holds: Literal["suite", "group", ""] = ""
+    """Makes it a container, and says which rules apply inside."""
+
+
+class CallBlocks(Struct, frozen=True, forbid_unknown_fields=True):
+    """Blocks that belong to a call, but that the grammar puts after it: `TEST_CASE("a") { }`."""
+
+    kinds: Kinds = ()
+    after: str = ""
+    """A regular expression for the whole call."""
 
 
 class LineStarts(Struct, frozen=True, forbid_unknown_fields=True):
@@ -188,6 +227,14 @@ class Language(Struct, frozen=True, forbid_unknown_fields=True):
     """Names of the methods that make an object, besides the class's own name."""
     implicit_self: bool = False
     """A bare name can mean a member."""
+    directives: tuple[str, ...] = ()
+    """Regular expressions for the parts of comments that a compiler or framework acts on: `//go:embed`."""
+    file_directives: tuple[str, ...] = ()
+    """The same, for those that govern the whole file: `//go:build`."""
+    calls: tuple[Call, ...] = ()
+    call_blocks: CallBlocks = CallBlocks()
+    routes_in_function: str = ""
+    """A regular expression. Only a function whose text has a match is searched for routes."""
     nodes: Nodes = Nodes()
     strings: Strings = Strings()
     data: Data = Data()

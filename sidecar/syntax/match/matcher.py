@@ -18,8 +18,9 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import TypeVar
 
+from sidecar.syntax.fingerprint.hashes import order_digest
 from sidecar.syntax.match.similarity import candidates, sharing, similarity
-from sidecar.syntax.model import FILE_KEY, ChangeKind, Fingerprint, Located, Outline, Pair, Symbol
+from sidecar.syntax.model import FILE_KEY, ChangeKind, Fingerprint, Located, Outline, Pair, Symbol, mixed
 
 # The least similarity of one symbol's two versions. The less else they share, the more alike they must be.
 _SAME_NAME_ELSEWHERE = 0.5
@@ -48,11 +49,13 @@ _SAME_PARENT_WEIGHT = 0.1
 _SAME_NEIGHBOUR_WEIGHT = 0.05
 _ID_WEIGHT = 0.02
 _WHOLE_ID_WEIGHT = 0.1
+_CONDITION_WEIGHT = 0.02
 
 _FAMILIES = {
     **dict.fromkeys(("function", "method"), "callable"),
     **dict.fromkeys(("variable", "constant", "field", "property"), "value"),
     **dict.fromkeys(("class", "struct", "interface", "enum", "trait", "type", "union", "object"), "type"),
+    "group": "route",  # `resources :users` is one or the other, as it has a block or not
 }
 
 _Item = TypeVar("_Item")
@@ -65,11 +68,22 @@ def changes_between(old: Fingerprint, new: Fingerprint) -> tuple[ChangeKind, ...
     changes: tuple[ChangeKind, ...] = ()
     if old.signature != new.signature:
         changes += ("signature",)
-    if old.body != new.body:
+    if old.body != new.body and (_unordered_body(old) != _unordered_body(new) or _is_reordered(old, new)):
         changes += ("body",)
     if old.doc != new.doc:
         changes += ("doc",)
     return changes or (("format",) if old.layout != new.layout else ())
+
+
+def _unordered_body(fingerprint: Fingerprint) -> str:
+    return mixed(fingerprint.body, order_digest(fingerprint.order))
+
+
+def _is_reordered(old: Fingerprint, new: Fingerprint) -> bool:
+    """A field that comes, goes or is renamed is that field's change. Only `a b` to `b a` is the struct's."""
+    common = {*old.order} & {*new.order}
+    was, now = ([each for each in dict.fromkeys(order) if each in common] for order in (old.order, new.order))
+    return was != now
 
 
 def match(before: Mapping[str, Outline], after: Mapping[str, Outline]) -> list[Pair]:
@@ -424,9 +438,16 @@ def _is_same_small_symbol(
 
 
 def _namesake_score(was: Symbol, now: Symbol) -> float:
-    """Ranks by kind, then role, then parameter types, then code. Never 0, which would forbid the pair."""
-    same = (_family(was) == _family(now), was.role == now.role, was.parameters == now.parameters)
-    return 0.01 + similarity(was.tokens, now.tokens) + 4 * same[0] + 2 * same[1] + same[2]
+    """Ranks by kind, role, condition, parameter types and then code. Never 0, which would forbid the pair.
+
+    So when the branches of `if WINDOWS: SHELL = True / else: SHELL = False` swap values, each twin stays put.
+    """
+    same_branch = bool(was.condition) and was.condition == now.condition
+    same = (_family(was) == _family(now), was.role == now.role, same_branch, was.parameters == now.parameters)
+    score = 0.01 + similarity(was.tokens, now.tokens) + 8 * same[0] + 4 * same[1] + 2 * same[2] + same[3]
+    if was.condition and now.condition:
+        score += _CONDITION_WEIGHT * similarity(was.condition, now.condition)
+    return score
 
 
 def _likely(olds: list[Located], news: list[Located]) -> Iterator[tuple[Located, Located]]:

@@ -28,6 +28,10 @@ def units(nodes: list[Node], source: bytes, grammar: Grammar) -> Iterator[tuple[
         ):
             unit.append(node)
             continue
+        if main and kind in grammar.call_blocks and _awaits_block(unit, main, source, grammar):
+            unit += (*lead, node)
+            lead = []
+            continue
         if lead and not attributed and node.start_point[0] > last_row(lead[-1]) + 1:
             if main:
                 yield unit, main
@@ -45,6 +49,11 @@ def units(nodes: list[Node], source: bytes, grammar: Grammar) -> Iterator[tuple[
         yield unit, main
     if lead:
         yield lead, lead[-1]
+
+
+def _awaits_block(unit: list[Node], main: Node, source: bytes, grammar: Grammar) -> bool:
+    is_call = grammar.before_call_block.fullmatch(source, main.start_byte, main.end_byte)
+    return is_call is not None and not any(each.kind_id in grammar.call_blocks for each in unit)
 
 
 def _may_lead(node: Node, source: bytes) -> bool:

@@ -13,7 +13,21 @@ _SCOPE_SEPARATOR = re.compile(r"\s*(?:::|\\|\.(?:prototype\.)?)\s*")
 _REFERENCE = re.compile(r"^(?:[&*]\s*|'\w+ |(?:mut|const|dyn) )+(?=\w)")
 _BRACKETED = re.compile(r"^\(\*?(\w+)(?:\(.*\))?\)$")
 _SIMPLE_TYPE = re.compile(r"[\w$\[\]?*&]{1,60}")
-_LONGEST_NAME = 200
+LONGEST_NAME = 200
+_SHARED_SETTINGS = ("ordered", "access")
+
+
+@dataclass(slots=True, frozen=True)
+class Stretch:
+    """One definition's share of a chain of calls. Each node is the chain from its start up to some link."""
+
+    shared: Node | None
+    """What all the definitions in the chain start with."""
+    after: Node | None
+    until: Node | None
+    """None for the end of the statement."""
+    first: Node | None
+    """Where its own lines begin, if not with the statement."""
 
 
 @dataclass(slots=True)
@@ -24,6 +38,9 @@ class Definition:
     """What the pattern sets with `#set!`."""
     captures: dict[str, list[Node]] = field(default_factory=dict)
     role: str = ""
+    label: str | None = None
+    """The name of what a call registers."""
+    stretch: Stretch | None = None
 
     def one(self, capture: str) -> Node | None:
         nodes = self.captures.get(capture)
@@ -43,6 +60,7 @@ class DefinitionFinder:
         found: dict[int, Definition] = {}
         owners: dict[int, int] = {}
         role = ""
+        shared: dict[str, str | None] = {}
         while True:
             matches = self._cursor.matches(node)
             if len(matches) > 1:
@@ -52,6 +70,7 @@ class DefinitionFinder:
                 kind = next((name[11:] for name in captures if name.startswith("definition.")), None)
                 if kind is None:
                     role = role or settings.get("role") or ""
+                    shared |= {key: settings[key] for key in _SHARED_SETTINGS if key in settings}
                     continue
                 name = captures["name"][0] if "name" in captures else None
                 if name is not None and name.is_missing:
@@ -68,6 +87,10 @@ class DefinitionFinder:
             if found or node.kind_id not in self._grammar.envelopes:
                 for definition in found.values():
                     definition.role = definition.role or role
+                    if shared:
+                        definition.settings = definition.settings | shared
+                if len(found) > 1 and -1 in found and "fallback" in found[-1].settings:
+                    del found[-1]
                 return [found[start] for start in sorted(found)]
             inner = [child for child in node.named_children if not child.is_extra]
             if not inner or (len(inner) > 1 and node.kind_id in self._grammar.transparent):
@@ -81,13 +104,15 @@ def text_of(node: Node, source: bytes) -> str:
 
 def names(definition: Definition, source: bytes) -> tuple[str, str]:
     """Its name and its dotted path: `run` and `Pipe.run` for `Pipe<T>::run`."""
+    if definition.label is not None:
+        return definition.label, definition.label
     if definition.name is None:
         name = definition.settings.get("name") or ""
         return name, name
     name = text_of(definition.name, source)
     parts = [name]
     if not name.isidentifier() and "plain" not in definition.settings:
-        name = " ".join(name.split())[:_LONGEST_NAME]
+        name = " ".join(name.split())[:LONGEST_NAME]
         if name[:1] in "'\"":
             parts = [name[1:-1] or name]
         elif name.startswith("["):

@@ -1,9 +1,7 @@
 """A syntax tree to nested entries with fingerprints. Code that was seen before is not walked again."""
 
-from collections.abc import Iterator
-from typing import Literal
+from collections.abc import Iterator, Sequence
 
-from msgspec import Struct
 from msgspec.structs import replace
 from tree_sitter import Node
 
@@ -16,14 +14,18 @@ from sidecar.syntax.fingerprint.hashes import (
     digest,
     doc_digest,
     letters,
+    order_digest,
 )
 from sidecar.syntax.fingerprint.literals import is_whole, lexemes
 from sidecar.syntax.fingerprint.tokens import Tokens, layout_rules, tokenise, without_own_name
 from sidecar.syntax.language.grammar import HOLE, IGNORE, Grammar
-from sidecar.syntax.model import Fingerprint
+from sidecar.syntax.model import Fingerprint, mixed
 from sidecar.syntax.outline.attached_comments import last_row, units
+from sidecar.syntax.outline.calls import CallFinder
+from sidecar.syntax.outline.context import UNMARKED, ContextFinder, Marks, Section, as_condition, shebang
 from sidecar.syntax.outline.definitions import Definition, DefinitionFinder, names, parameter_types, role_of
 from sidecar.syntax.outline.keys import Entry
+from sidecar.syntax.outline.pieces import Contents, Piece, as_secondary, under
 from sidecar.syntax.parse.indentation import starts_unfinished
 
 _DEEPEST_CONTAINER = 40  # past it, a container is one symbol with all that it holds
@@ -34,45 +36,27 @@ _VALUES = ("variable", "constant", "field")
 _FORMS = {"constant": b"constant"}  # some languages say so outside the definition
 _AS_MEMBER = {"function": "method", "variable": "field"}
 
-_Place = Literal["module", "type", "code"]
-"""In `code`, nothing is a symbol. It is read in pieces all the same, so that an edit costs one piece."""
+_GOVERNED_BY_CALLS = ("route", "group")
 
+_Place = str
+"""Definitions are symbols in a `module` or a `type`. Elsewhere only calls make symbols (see `Call.within`).
 
-class _Piece(Struct, frozen=True, gc=False):
-    """One child of a container with its comments: its symbols, and what it adds to the container."""
-
-    entries: tuple[tuple[int, Entry], ...]
-    """Each with its row, counted from the piece's first."""
-    code: bytes = b""
-    comments: tuple[bytes, ...] = ()
-    layout: bytes = b""
-    tokens: str = ""
-    broken: bool = False
-    sorted: bool = False
-
-
-class _Contents:
-    """The sum of a container's pieces."""
-
-    __slots__ = ("broken", "code", "comments", "entries", "layout", "tokens")
-
-    def __init__(self) -> None:
-        self.entries: list[tuple[int, Entry]] = []
-        self.code: list[bytes] = []
-        self.comments: list[bytes] = []
-        self.layout: list[bytes] = []
-        self.tokens: list[str] = []
-        self.broken = False
+In `code`, nothing does. It is read in pieces all the same, so that an edit costs one piece.
+"""
+_Listed = tuple[Node, list[Node], Contents]
+"""The node that holds a container's members, its children, and their sum."""
 
 
 class Outliner:
     def __init__(self, grammar: Grammar) -> None:
         self._grammar = grammar
         self._finder = DefinitionFinder(grammar)
+        self._calls = CallFinder(grammar)
+        self._context = ContextFinder(grammar)
         self._source = b""
         # Two generations: what was not used while the newer one filled up is forgotten.
-        self._memo: dict[tuple[bytes, int, int, _Place], _Piece] = {}
-        self._older: dict[tuple[bytes, int, int, _Place], _Piece] = {}
+        self._memo: dict[tuple[bytes, int, int, _Place], Piece] = {}
+        self._older: dict[tuple[bytes, int, int, _Place], Piece] = {}
         self._memo_bytes = 0
 
     def read(self, root: Node, source: bytes) -> Entry:
@@ -81,15 +65,21 @@ class Outliner:
             self._older, self._memo, self._memo_bytes = self._memo, {}, 0
         self._source = source
         held = self._contents([root] if root.is_error else root.children, 0, "module", 0)
-        doc = doc_digest(held.comments, self._grammar.language)
+        interpreter = shebang(source) if self._grammar.language.scheme > 1 else ()
+        comments = [each for each in held.comments if not (interpreter and each.startswith(b"#!"))]
+        doc = doc_digest(comments, self._grammar.language)
         fingerprint = Fingerprint(NOTHING, digest(held.code), doc, digest(held.layout))
         tokens, members = "".join(held.tokens), tuple(held.entries)
-        return Entry("", "", "file", 0, 0, 0, fingerprint, tokens, members, True, held.broken)
+        context = (*interpreter, *held.directives)
+        return Entry(
+            "", "", "file", 0, 0, 0, fingerprint, tokens, members, True, held.broken, context=context
+        )
 
-    def _contents(self, nodes: list[Node], first_row: int, place: _Place, depth: int) -> _Contents:
-        held = _Contents()
-        source, memo, entries = self._source, self._memo, held.entries
-        run = 0
+    def _contents(
+        self, nodes: list[Node], first_row: int, place: _Place, depth: int, sections: Sequence[Section] = ()
+    ) -> Contents:
+        held = Contents(sections)
+        source, memo = self._source, self._memo
         for unit, node in units(nodes, source, self._grammar):
             row, column = unit[0].start_point
             # The tree of code with an error depends on the text around it, so its own text is no key.
@@ -102,65 +92,95 @@ class Outliner:
                 if raw:
                     memo[key] = piece
                     self._memo_bytes += len(raw) + _MEMO_ENTRY_BYTES
-            row -= first_row
-            for offset, entry in piece.entries:
-                entries.append((row + offset, entry))
-            if piece.layout:
-                held.layout.append(piece.layout)
-                held.broken |= piece.broken
-                if piece.comments:
-                    held.comments += piece.comments
-                if piece.code:
-                    held.code.append(piece.code)
-                    held.tokens.append(piece.tokens)
-                    run = run + 1 if piece.sorted else 0
-                    if run > 1:
-                        held.code[-run:] = sorted(held.code[-run:])
+            held.add(piece, row - first_row)
         return held
 
-    def _piece(self, unit: list[Node], node: Node, place: _Place, depth: int) -> _Piece:
+    def _piece(self, unit: list[Node], node: Node, place: _Place, depth: int) -> Piece:
         grammar, source = self._grammar, self._source
-        definitions = self._finder.at(node) if node.is_named else []
-        if place == "code":
-            definitions = [each for each in definitions if each.kind == "through"]
-        entries = tuple(self._entries(unit, node, definitions, place, depth)) if definitions else ()
+        definitions = self._definitions(unit, node, place)
+        is_value = not definitions or definitions[0].kind in _VALUES
+        marks = self._context.at(node, source) if is_value else UNMARKED
+        guards = []
+        if len(unit) > 1:
+            for each in unit:
+                if each.kind_id in grammar.attributes and (found := self._context.at(each, source).condition):
+                    marks = replace(marks, condition=marks.condition + found)
+                    guards.append(each)
+            comments = self._texts([each for each in unit if each.kind_id in grammar.comments])
+        else:
+            comments = [self._text(node)] if node.kind_id in grammar.comments else []
+        if of_file := self._context.directives(comments)[2]:
+            marks = replace(marks, directives=marks.directives + of_file)
+        entries = tuple(self._entries(unit, node, definitions, guards, place, depth)) if definitions else ()
         if entries and entries[0][1].kind == "through":
-            return _without_wrapper(entries[0][1])
+            return _without_wrapper(entries[0][1], marks)
         if entries:
-            return _Piece(entries)
-        if node.kind_id in grammar.transparent and depth < _DEEPEST_CONTAINER:
-            at = unit.index(node)
-            inside = unit[:at] + node.children + unit[at + 1 :]
-            held = self._contents(inside, unit[0].start_point[0], place, depth + 1)
-            code = digest((OPEN, *held.code, CLOSE)).encode() if held.code else b""
-            comments, layout = tuple(held.comments), digest(held.layout).encode()
-            return _Piece(tuple(held.entries), code, comments, layout, "".join(held.tokens), held.broken)
+            return Piece(entries, marks=marks)
+        is_transparent = node.kind_id in grammar.transparent
+        if (is_transparent or marks.branch) and depth < _DEEPEST_CONTAINER:
+            piece = self._opened(unit, node, marks, place, depth)
+            if is_transparent:
+                return piece
+            if piece.entries:
+                return replace(piece, entries=tuple(as_secondary(piece.entries)))
+            marks = piece.marks
         rules = layout_rules(grammar, node) if node.child_count else {}
         tokens = tokenise(unit, source, grammar, rules)
-        return _Piece(
+        comments, directives, _ = self._context.directives(self._texts(tokens.comments))
+        code = [*tokens.code, *directives]
+        return Piece(
             tuple(self._anonymous(tokens.anonymous, unit[0], unit[-1], depth)),
-            digest(tokens.code).encode() if tokens.code else b"",
-            tuple(self._texts(tokens.comments)),
+            digest(code).encode() if code else b"",
+            tuple(comments),
             digest([source[unit[0].start_byte : unit[-1].end_byte]]).encode(),
-            letters(tokens.code),
+            letters(code),
             self._is_broken(node),
             node.kind_id in grammar.sorted,
+            marks,
+        )
+
+    def _definitions(self, unit: list[Node], node: Node, place: _Place) -> list[Definition]:
+        definitions = self._finder.at(node) if node.is_named else []
+        if place not in ("module", "type"):
+            definitions = [each for each in definitions if each.kind == "through"]
+        if definitions or place == "code":
+            return definitions
+        blocks = (each for each in unit if each.kind_id in self._grammar.call_blocks and each != node)
+        return self._calls.at(node, self._source, place, next(blocks, None))
+
+    def _opened(self, unit: list[Node], node: Node, marks: Marks, place: _Place, depth: int) -> Piece:
+        """An `if` or the like, whose definitions belong to what encloses it."""
+        at = unit.index(node)
+        inside = unit[:at] + node.children + unit[at + 1 :]
+        held = self._contents(inside, unit[0].start_point[0], place, depth + 1)
+        if held.sections or held.amendments:
+            marks = replace(marks, sections=tuple(held.sections.values()), amendments=tuple(held.amendments))
+        return Piece(
+            tuple(held.entries),
+            digest((OPEN, *held.code, CLOSE)).encode() if held.code else b"",
+            tuple(held.comments),
+            digest(held.layout).encode(),
+            "".join(held.tokens),
+            held.broken,
+            marks=marks,
         )
 
     def _entries(
-        self, unit: list[Node], node: Node, definitions: list[Definition], place: _Place, depth: int
+        self,
+        unit: list[Node],
+        node: Node,
+        definitions: list[Definition],
+        guards: list[Node],
+        place: _Place,
+        depth: int,
     ) -> Iterator[tuple[int, Entry]]:
+        """`guards` are the attributes that are conditions, and so no part of a symbol's own signature."""
         grammar, source = self._grammar, self._source
         lists = {}
         if depth < _DEEPEST_CONTAINER:
             for index, definition in enumerate(definitions):
-                if (members := definition.one("members")) is not None:
-                    children = self._members(members)
-                    inner = self._inside(definition, place)
-                    held = self._contents(children, unit[0].start_point[0], inner, depth + 1)
-                    # An object literal without methods is a plain value.
-                    if held.entries or definition.kind not in _VALUES:
-                        lists[index] = (members, children, held)
+                if listed := self._listed(definition, unit[0].start_point[0], place, depth):
+                    lists[index] = listed
         if not lists and definitions[0].settings.get("only"):
             return
         for trailer in unit:
@@ -168,19 +188,67 @@ class Outliner:
                 definitions[-1].captures.setdefault("body", []).append(trailer)
         alone = len(definitions) == 1 and lists
         rules = layout_rules(grammar, node, (node.start_byte, lists[0][0].start_byte + 1) if alone else None)
+        if alone and grammar.language.scheme > 1 and self._tail(lists[0][0], node):
+            rules |= layout_rules(grammar, node, (lists[0][0].end_byte - 1, node.end_byte))
+        rules.update((each.id, IGNORE) for each in guards)
         for members, children, _ in lists.values():
             rules[members.id] = HOLE
             rules.update(
                 (child.id, IGNORE) for child in children[:64] if child.start_byte < members.start_byte
             )
         watched = {found.id for each in definitions for nodes in each.captures.values() for found in nodes}
+        for each in definitions:
+            if each.stretch:
+                watched.update(link.id for link in (each.stretch.after, each.stretch.until) if link)
         tokens = tokenise(unit, source, grammar, rules, watched)
         parts = [part for each in definitions if (part := each.one("part")) is not None]
         for index, definition in enumerate(definitions):
             yield self._entry(unit, node, definition, tokens, parts, lists.get(index), place, depth)
 
+    def _listed(self, definition: Definition, row: int, place: _Place, depth: int) -> _Listed | None:
+        """A definition's members, if it is a container. An object literal without methods is a plain value."""
+        settings = definition.settings
+        if (members := definition.one("members")) is not None:
+            is_list = "holds" not in settings or members.kind_id in self._grammar.blocks
+            children = self._members(members) if is_list else [members]
+            sections = [Section("access", access.encode())] if (access := settings.get("access")) else []
+            held = self._contents(children, row, self._inside(definition, place), depth + 1, sections)
+            if held.entries or not (definition.kind in _VALUES or "only" in settings):
+                return members, children, held
+        for members, children, inner in self._possible_members(definition):
+            held = self._contents(children, row, inner, depth + 1)
+            if held.entries:
+                held.entries = as_secondary(held.entries)
+                return members, children, held
+        return None
+
+    def _possible_members(self, definition: Definition) -> Iterator[tuple[Node, list[Node], _Place]]:
+        """Where a value or a function may have members: in a chain of routes, a store's object, a body."""
+        grammar, body = self._grammar, definition.one("body")
+        if (factory := definition.one("factory")) is not None:
+            calls = self._calls.at(factory, self._source, "value")
+            if calls and (calls[0].kind != "through" or self._may_hold_routes(factory)):
+                yield factory, [factory], "value"
+            waiting = [factory]
+            while waiting:
+                each = waiting.pop()
+                if each.kind_id in grammar.objects:
+                    yield each, self._members(each), "type"
+                elif each.kind_id in grammar.factories:
+                    waiting += each.named_children[::-1]
+        elif (suite := definition.one("suite")) is not None:
+            yield suite, self._members(suite), "suite"
+        elif definition.kind in ("function", "method") and body and self._may_hold_routes(body):
+            yield body, [body], "function"
+
+    def _may_hold_routes(self, node: Node) -> bool:
+        pattern = self._grammar.routes_in_function
+        return pattern is not None and pattern.search(self._source, *node.byte_range) is not None
+
     def _inside(self, definition: Definition, place: _Place) -> _Place:
         """Where a container's members stand. The functions of a Ruby module are methods."""
+        if holds := definition.settings.get("holds"):
+            return holds
         if definition.kind == "through":
             return "code" if "unlisted" in definition.settings else place
         is_module = definition.kind == "module" and not self._grammar.language.implicit_self
@@ -205,7 +273,7 @@ class Outliner:
         definition: Definition,
         tokens: Tokens,
         parts: list[Node],
-        listed: tuple[Node, list[Node], _Contents] | None,
+        listed: _Listed | None,
         place: _Place,
         depth: int,
     ) -> tuple[int, Entry]:
@@ -222,26 +290,51 @@ class Outliner:
             # One of several that a statement declares: it has the shared start, and none of the others.
             first, last = first if part == parts[0] else part, last if part == parts[-1] else part
             comments = [each for each in comments if first.start_byte <= each.start_byte < last.end_byte]
+        if stretch := definition.stretch:
+            last = stretch.until or last
+            begins = stretch.after.end_byte if stretch.first and stretch.after else first.start_byte
+            comments = [each for each in comments if begins <= each.start_byte < last.end_byte]
+            if stretch.first:
+                above = (
+                    each
+                    for each in comments
+                    if stretch.after and each.start_point[0] > last_row(stretch.after)
+                )
+                first = min((stretch.first, *above), key=lambda each: each.start_byte)
         signature, body = self._split(definition, tokens, parts[0] if part else None, name, path, kind)
         unparsed = definition.one("body") if self._grammar.disguises and not listed else None
         if unparsed is not None and unparsed.has_error:
             # How a grammar reads past an error depends on the text around it, and a fingerprint must not.
             body = [OWN_NAME if each == name.encode() else each for each in lexemes(self._text(unparsed))]
-        docs = self._texts(comments)
+        docs, directives, _ = self._context.directives(self._texts(comments))
+        order = ""
         origin, row = unit[0].start_point[0], first.start_point[0]
         if listed:
             members, children, held = listed
             head_end = min(members.start_byte, children[0].start_byte) if children else members.start_byte
             layout = [source[first.start_byte : head_end].rstrip(), *held.layout]
+            if self._grammar.language.scheme > 1 and (tail := self._tail(members, last)):
+                layout.append(tail)
+            order = (
+                letters(held.order(ordered.split()))
+                if (ordered := definition.settings.get("ordered"))
+                else ""
+            )
             similar = letters(signature + body) + "".join(held.tokens)
             body, docs = [*filter(None, body), *held.code], docs + held.comments
             entries = [(offset + origin - row, entry) for offset, entry in held.entries]
+            if definition.label is not None:
+                header = as_condition(signature)
+                entries = [
+                    (at, under(header, each) if each.kind in _GOVERNED_BY_CALLS else each)
+                    for at, each in entries
+                ]
             broken = held.broken or (node.has_error and self._is_broken_around(node, members))
         else:
             layout, similar = [source[first.start_byte : last.end_byte]], letters(signature + body)
             entries = self._anonymous(tokens.anonymous, first, last, depth) if tokens.anonymous else []
             broken = self._is_broken(node)
-        if definition.name is not None and not broken:
+        if definition.name is not None and definition.label is None and not broken:
             broken = starts_unfinished(source, node, definition.name, self._grammar.lines)
         name_row, column = self._position(definition.name or node, name)
         return row - origin, Entry(
@@ -253,9 +346,10 @@ class Outliner:
             self._end_row(last) - row,
             Fingerprint(
                 digest([_FORMS.get(definition.kind, b""), *signature]),
-                digest(body),
+                mixed(digest(body), order_digest(order)),
                 doc_digest(docs, self._grammar.language),
                 digest(layout),
+                order=order,
             ),
             similar,
             tuple(entries),
@@ -263,6 +357,8 @@ class Outliner:
             broken,
             role_of(definition, source),
             parameter_types(definition, source),
+            context=directives,
+            secondary="secondary" in definition.settings,
         )
 
     def _split(
@@ -274,12 +370,23 @@ class Outliner:
         if first_part is not None:
             signature = code[: spans.get(first_part.id, (0, 0))[0]]
             start, end = spans.get(definition.captures["part"][0].id, (0, 0))
+        if stretch := definition.stretch:
+            shared, start, until = (
+                spans.get(each.id, (0, 0))[1] if each else 0
+                for each in (stretch.shared, stretch.after, stretch.until)
+            )
+            # How many groups open at the start depends on the length of the chain.
+            signature, end = [token for token in code[:shared] if token != OPEN], until or end
         cuts = [(spans[each.id], True) for each in definition.captures.get("body", ()) if each.id in spans]
-        if not cuts and (members := definition.one("members")) is not None and members.id in spans:
+        members = definition.one("members") or definition.one("suite")
+        if not cuts and members is not None and members.id in spans:
             cuts.append((spans[members.id], True))
         cuts += [
             (spans[each.id], False)
-            for each in (definition.name, definition.one("scope"))
+            for each in (
+                definition.name if definition.label is None else definition.one("label"),
+                definition.one("scope"),
+            )
             if each and each.id in spans
         ]
         own_words = {*path.encode().split(b"."), TEXT + name.encode()}
@@ -288,6 +395,8 @@ class Outliner:
                 signature += code[start:cut_start]
                 if is_body:
                     body += code[cut_start:cut_end]
+                elif definition.label is not None:
+                    signature.append(OWN_NAME)
                 else:
                     signature += [
                         OWN_NAME if token in own_words else token for token in code[cut_start:cut_end]
@@ -299,7 +408,7 @@ class Outliner:
             signature.pop()
 
         own = name.encode()
-        if own in body or own in signature:
+        if definition.label is None and (own in body or own in signature):
             selves = self._grammar.selves | {self._text(each) for each in definition.captures.get("self", ())}
             bare = kind not in ("method", "field") or language.implicit_self
             called = kind in ("function", "method")
@@ -336,6 +445,11 @@ class Outliner:
             return node.start_point[0] + self._source[start : end - 1].rstrip().count(b"\n")
         return last_row(node)
 
+    def _tail(self, members: Node, last: Node) -> bytes:
+        """The code after a container's members, such as a store's options, unless it only closes brackets."""
+        tail = self._source[members.end_byte : last.end_byte]
+        return tail if tail.strip(b" \t\n)]};,") not in (b"", b"end") else b""
+
     def _is_broken(self, node: Node) -> bool:
         return node.has_error and not (self._grammar.language.macros and is_whole(self._text(node)))
 
@@ -359,12 +473,16 @@ class Outliner:
         return [self._source[node.start_byte : node.end_byte] for node in nodes]
 
 
-def _without_wrapper(wrapper: Entry) -> _Piece:
+def _without_wrapper(wrapper: Entry, marks: Marks) -> Piece:
     """Its members stand in the enclosing container, which gets the rest of its code too."""
     hashes = wrapper.fingerprint
     code, comments = (
         (hashes.signature + hashes.body).encode(),
         () if hashes.doc == NOTHING else (hashes.doc.encode(),),
     )
-    members = tuple((row, replace(each, role=each.role or wrapper.role)) for row, each in wrapper.members)
-    return _Piece(members, code, comments, hashes.layout.encode(), wrapper.tokens, wrapper.broken)
+    members = tuple(
+        (row, replace(each, role=each.role or wrapper.role, secondary=each.secondary or wrapper.secondary))
+        for row, each in wrapper.members
+    )
+    code += b"".join(wrapper.context)
+    return Piece(members, code, comments, hashes.layout.encode(), wrapper.tokens, wrapper.broken, marks=marks)

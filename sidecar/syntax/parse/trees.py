@@ -45,6 +45,8 @@ def parse(grammar: Grammar, source: bytes, earlier: ParsedSource | None = None) 
     shown = source
     for pattern in grammar.disguises:
         shown = pattern.sub(_as_comment, shown)
+    for pattern, fill in grammar.constant_patches:
+        shown = pattern.sub(partial(_filled, fill), shown)
     parsed = _parse(grammar, source, shown, earlier)
     if parsed.has_error:
         for pattern, fill in grammar.patches:

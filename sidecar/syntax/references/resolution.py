@@ -19,7 +19,7 @@ from msgspec import Struct
 
 from sidecar.syntax.ids import SymbolId
 from sidecar.syntax.language.settings import Language, language_of, languages
-from sidecar.syntax.model import FILE_KEY, OWN_OBJECT, Import, Outline, Reference, Uses
+from sidecar.syntax.model import FILE_KEY, LABELLED_KINDS, OWN_OBJECT, Import, Outline, Reference, Uses
 
 Resolution = Literal["certain", "name", "no"]
 """`name`: it could, as far as the name alone shows."""
@@ -110,7 +110,7 @@ class _Resolver:
         defined = {
             _path(symbol.qualified, symbol.name)
             for symbol in self.outline.symbols.values()
-            if symbol.name == written[0]
+            if symbol.name == written[0] and symbol.kind not in LABELLED_KINDS
         }
         for scope in (*scopes, ()):
             if (*scope, *written) == self.wanted and self.path == self.candidate.path:
@@ -161,7 +161,7 @@ class _Resolver:
                 if any(
                     _parts(symbol.qualified) == (*scope, *written)
                     for symbol in self.outline.symbols.values()
-                    if symbol.name == written[0]
+                    if symbol.name == written[0] and symbol.kind not in LABELLED_KINDS
                 ):
                     return "no"
         return "name" if self.is_member else "no"

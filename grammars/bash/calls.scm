@@ -1,0 +1,2 @@
+(command name: (_) @method argument: (_) @argument)
+[(string) (raw_string)] @literal

@@ -1,0 +1,2 @@
+(preproc_if condition: (_) @condition) @opens
+(preproc_endif) @closes
