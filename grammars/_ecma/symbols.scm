@@ -72,7 +72,8 @@
 
 ; [Since scheme 2]
 ; A store or a router: create((set) => ({ add() {} })), router({ list: procedure.query(() => {}) })
-(_ (variable_declarator name: (identifier) @name value: [(call_expression) (new_expression)] @factory)) @definition.variable
+((_ (variable_declarator name: (identifier) @name value: [(call_expression) (new_expression)] @factory)) @definition.variable
+  (#not-match? @factory "^require\\("))
 ((pair key: (_) @name value: (call_expression arguments: (arguments [(arrow_function) (function_expression)] .)) @body)
   @definition.method (#set! secondary "yes"))
 ((pair key: (_) @name value: (call_expression) @body @factory) @definition.field (#set! only "with members") (#set! secondary "yes"))
@@ -98,3 +99,8 @@
 ((assignment_expression left: (member_expression) @_target right: [(call_expression) (new_expression) (array)] @body @factory)
   @definition.variable (#eq? @_target "module.exports") (#not-match? @body "^require\\([^()]*\\)$")
   (#set! name "default") (#set! secondary "yes"))
+
+; A bundler puts the wrapped module in parentheses.
+((call_expression function: (parenthesized_expression)
+  arguments: (arguments (parenthesized_expression (function_expression body: (_) @members)) .))
+  @definition.through (#set! secondary "yes"))

@@ -60,10 +60,10 @@ class CallFinder:
             if link.arguments or link.block:
                 callee = ".".join(words[max(index + 1 - _CALLEE_WORDS, 0) : index + 1])
                 for pattern, rule in self._rules:
-                    if place in rule.within and pattern.fullmatch(callee):
-                        if definition := self._definition(rule, links, words, index, source, place):
-                            found.append((index, definition))
-                            break
+                    fits = place in rule.within and pattern.fullmatch(callee)
+                    if fits and (definition := self._definition(rule, links, words, index, source, place)):
+                        found.append((index, definition))
+                        break
         if not found:
             wrapper = self._definition(_WRAPPER, links, words, len(links) - 1, source, place)
             return [wrapper] if wrapper and "members" in wrapper.captures else []
@@ -117,6 +117,8 @@ class CallFinder:
         """The literal, the label, and whether the label keeps all that the literal says."""
         for argument in link.arguments[:_LABEL_AMONG] if rule.label != "none" else ():
             node, captures = self._unwrapped(argument)
+            if "key" in captures and argument == link.arguments[0]:  # task purge: :environment
+                node, captures = self._unwrapped(captures["key"][0])
             if "literal" in captures:
                 text = text_of(node, source)
                 if quoted := _QUOTED.fullmatch(text):

@@ -1,4 +1,4 @@
-"""What stands around a definition and changes its meaning, as `context.scm` and the directive settings find it.
+"""What stands around a definition and changes its meaning, as `context.scm` and `directives` find it.
 
     if DEBUG:                 a condition
     private:                  a section, which lasts until the next

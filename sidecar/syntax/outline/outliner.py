@@ -206,7 +206,7 @@ class Outliner:
             yield self._entry(unit, node, definition, tokens, parts, lists.get(index), place, depth)
 
     def _listed(self, definition: Definition, row: int, place: _Place, depth: int) -> _Listed | None:
-        """A definition's members, if it is a container. An object literal without methods is a plain value."""
+        """A definition's members, if it is a container. An object without methods is a plain value."""
         settings = definition.settings
         if (members := definition.one("members")) is not None:
             is_list = "holds" not in settings or members.kind_id in self._grammar.blocks

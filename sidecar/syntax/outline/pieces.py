@@ -102,7 +102,7 @@ class Contents:
                 self.entries[index] = row, replace(entry, context=(*entry.context, amendment.code))
 
     def _counted(self, marks: Marks, entries: tuple[Placed, ...]) -> tuple[Placed, ...]:
-        """In Go's `const (New = iota; Paid)`, the value of `Paid` is the one above it, at its own position."""
+        """In Go's `const (New = iota; Paid)`, `Paid` repeats the value above it, at its own position."""
         if not marks.repeats:
             first = entries[0][1].fingerprint
             self._repeated = (first.signature + first.body).encode(), marks.counts
