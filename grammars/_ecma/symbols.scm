@@ -52,6 +52,13 @@
 ((assignment_expression left: (member_expression object: (_) @name property: (_) @_it) right: (object) @members) @definition.class
   (#eq? @_it "prototype") (#set! role "prototype"))
 
+; [Since scheme 2]
+; A bundler puts the wrapped module in parentheses, after a loader that defines nothing.
+((call_expression function: (parenthesized_expression) @_loader
+  arguments: (arguments (parenthesized_expression (function_expression body: (_) @members)) .))
+  @definition.through (#not-match? @_loader "(var|let|const|class) |function +\\w") (#set! secondary "yes"))
+; [Every scheme]
+
 ; A module that is wrapped in a function, or in the last argument of one.
 (call_expression function: (parenthesized_expression) arguments: (arguments (function_expression body: (_) @members) .)) @definition.through
 (call_expression function: [
@@ -99,8 +106,3 @@
 ((assignment_expression left: (member_expression) @_target right: [(call_expression) (new_expression) (array)] @body @factory)
   @definition.variable (#eq? @_target "module.exports") (#not-match? @body "^require\\([^()]*\\)$")
   (#set! name "default") (#set! secondary "yes"))
-
-; A bundler puts the wrapped module in parentheses.
-((call_expression function: (parenthesized_expression)
-  arguments: (arguments (parenthesized_expression (function_expression body: (_) @members)) .))
-  @definition.through (#set! secondary "yes"))
