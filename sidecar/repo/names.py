@@ -75,7 +75,8 @@ class NameIndex:
     def containing(self, code: Snapshot, word: str) -> Iterator[Definition]:
         """At least those with `word` in their name."""
         missing = self._missing(code)
-        self._read(code, {path: missing[path] for path in code.mentioning(word, missing)}, self._pool)
+        if missing:
+            self._read(code, {path: missing[path] for path in code.mentioning(word, missing)}, self._pool)
         entries = self._entries
         for path, entry in [
             (path, each) for path, key in self._keys_of(code) if word in (each := entries.get(key, ""))

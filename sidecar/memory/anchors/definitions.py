@@ -36,7 +36,7 @@ class Definitions:
         stays_here = recorded and not recorded.home and recorded.kind in ("import", "annotation")
         if code is None or stays_here or (own and own.kind != "import"):
             return own
-        if not (is_used or recorded or looks_constant(name) or name.isupper()):
+        if not (is_used or recorded or looks_constant(name) or (own and name.isupper())):
             return own
         if anchor and is_among(name, [anchor.symbol.qualified]):
             return None

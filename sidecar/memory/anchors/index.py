@@ -102,6 +102,8 @@ class AnchorIndex:
         if not note.anchors or self.is_foreign(loaded):
             return _recorded(loaded)
         entry = self._entries.get(loaded.id) if self._notes.by_id.get(loaded.id) is loaded else None
+        if entry and entry.version == worktree.version and entry.dependence == "its files":
+            return entry.locations
         if entry and entry.stamp == _stamp(worktree, loaded, entry.locations, entry.dependence):
             return entry.locations
         found: list[tuple[Location, Dependence]] = [
@@ -113,7 +115,7 @@ class AnchorIndex:
         stamp, entry = _stamp(worktree, loaded, locations, dependence), self._entries.get(loaded.id)
         is_current = self._notes.by_id.get(loaded.id) is loaded and loaded.note is note
         if is_current and not (entry and entry.version > worktree.version):
-            version = worktree.version if worktree.is_scanned else entry.version if entry else 0
+            version = worktree.version if worktree.is_scanned else 0
             self._entries[loaded.id] = _Entry(locations, dependence, stamp, version)
             self._unlocated.discard(loaded.id)
             (self._displaced.discard if dependence == "its files" else self._displaced.add)(loaded.id)

@@ -46,6 +46,7 @@ class View:
         self.worktree = call.worktree
         self.code = call.code
         self.patience = patience
+        self._judged: dict[LoadedNote, list[Judged]] = {}
         self.blames = True
         """Whether anchors say who changed their code, which takes queries."""
 
@@ -82,7 +83,10 @@ class View:
         if self.notes.anchor_index.is_foreign(loaded):
             judgement = Judgement("elsewhere", (f"its code is in the repository {loaded.note.repository}",))
             return [Judged(Location(anchor.target, False), judgement, None) for anchor in loaded.note.anchors]
-        return [self._judge(loaded, index, place) for index, place in enumerate(self.locations(loaded))]
+        if loaded not in self._judged:
+            places = enumerate(self.locations(loaded))
+            self._judged[loaded] = [self._judge(loaded, index, place) for index, place in places]
+        return self._judged[loaded]
 
     def _judge(self, loaded: LoadedNote, index: int, place: Location) -> Judged:
         baseline, worktree = self.baselines(loaded)[index], self.worktree

@@ -52,9 +52,9 @@ class Head:
         )
 
 
-def file_signature(path: str) -> tuple[int, int, int, int] | None:
+def file_signature(path: str, *, through_link: bool = False) -> tuple[int, int, int, int] | None:
     try:
-        status = os.lstat(path)
+        status = os.stat(path, follow_symlinks=through_link)
     except OSError:
         return None
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino

@@ -30,7 +30,7 @@ class UserName:
         return self._known[1]
 
     def _signatures(self) -> object:
-        return {file: file_signature(os.path.realpath(file)) for file in self._files}
+        return {file: file_signature(file, through_link=True) for file in self._files}
 
 
 def _login() -> str:
