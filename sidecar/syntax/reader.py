@@ -15,6 +15,7 @@ from sidecar.syntax.outline.outliner import Outliner
 from sidecar.syntax.outline.sections import SectionOutliner, with_open_fences
 from sidecar.syntax.outline.statements import plain_statements, statements_in
 from sidecar.syntax.parse import error_recovery, trees
+from sidecar.syntax.parse.unreadable import with_masked_tokens
 from sidecar.syntax.references.uses import uses_in
 
 KEPT_SOURCE_BYTES = 1024 * 1024
@@ -51,7 +52,8 @@ class Reader:
         reading = self._read(path, text) if language_of(path, self._scheme) else None
         if reading is None or reading.parsed is None:
             return plain_statements(text, first_line, last_line)
-        return statements_in(reading.parsed, reading.outline, first_line, last_line)
+        found = statements_in(reading.parsed, reading.outline, first_line, last_line)
+        return with_masked_tokens(found, reading.parsed, reading.outline, first_line, last_line)
 
     def uses(self, path: str, text: str) -> Uses:
         reading = self._read(path, text) if language_of(path, self._scheme) else None

@@ -13,6 +13,8 @@ from sidecar.syntax.model import Fingerprint
 OPEN, CLOSE, END, OWN_NAME = b"\xf8", b"\xf9", b"\xfa", b"\xfb"
 TEXT = b"\xfc"
 """Starts the value of a string."""
+SPACE = b"\xfe"
+"""White space that shows in a page."""
 
 _MOST_CACHED_TOKENS = 50_000
 
@@ -39,7 +41,7 @@ class _Letters(dict[bytes, str]):
         if len(self) > _MOST_CACHED_TOKENS:
             self.clear()
         # Below the surrogates, so that any encoder takes it.
-        letter = "" if token in (OPEN, CLOSE, END) else chr(0x100 + crc32(token) % 0xD700)
+        letter = "" if token in (OPEN, CLOSE, END, SPACE) else chr(0x100 + crc32(token) % 0xD700)
         if len(token) < 64:
             self[token] = letter
         return letter

@@ -8,6 +8,7 @@ from tree_sitter import Node
 from sidecar.syntax.fingerprint.hashes import CLOSE, END, OPEN, OWN_NAME, TEXT
 from sidecar.syntax.fingerprint.literals import lexemes, listing, number, prose, string_parts
 from sidecar.syntax.fingerprint.values import value_parts
+from sidecar.syntax.fingerprint.spacing import markup_parts, starts_statement, template_text
 from sidecar.syntax.language.grammar import (
     ANONYMOUS,
     ATOM,
@@ -21,11 +22,15 @@ from sidecar.syntax.language.grammar import (
     INDENTED,
     INLINE,
     KEEP,
+    LEADING,
     LEXED,
     LISTING,
+    MARKUP,
     NUMBER,
     PROSE,
+    SPACER,
     STRING,
+    TEMPLATE,
     TUPLE,
     UNORDERED,
     UNWRAP,
@@ -43,6 +48,8 @@ _CAPTURES = {
     "verbatim": ATOM,
     "doc": COMMENT,
     "ignore": IGNORE,
+    "space": SPACER,
+    "leading": LEADING,
     "keep": KEEP,
 }
 _ACCESSORS = frozenset((b".", b"?.", b"->", b"?->", b"::", b"&."))
@@ -170,6 +177,14 @@ def tokenise(
         elif action == ANONYMOUS:
             result.anonymous.append(node)
             stack += node.children[::-1]
+        elif action == MARKUP:
+            stack += markup_parts(node, source, grammar, rules)[::-1]
+        elif action == TEMPLATE:
+            code += template_text(node, source)
+        elif action == LEADING:
+            code += [END] * starts_statement(node, source, grammar) + [
+                source[node.start_byte : node.end_byte]
+            ]
         elif action == HOLE:
             emit(b"")
     return result

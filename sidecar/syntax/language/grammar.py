@@ -10,12 +10,14 @@ import tree_sitter
 from tree_sitter import Query, QueryCursor
 
 from sidecar.syntax.language.settings import Data, Kinds, Language, LineStarts, languages
+from sidecar.syntax.language.lexer import Lexer
 from sidecar.syntax.model import FINGERPRINT_VERSION
 
 # What the token walk does at a node. Plain numbers, because that loop is the hottest in the program.
 IGNORE, COMMENT, CLOSER, GROUP, UNWRAP, STRING, NUMBER, ATOM, PROSE, BLOCK = range(1, 11)
 INDENTED, TUPLE, UNORDERED, ANONYMOUS, KEEP, BARE, HOLE, INLINE, LEXED, LISTING = range(11, 21)
 VALUE = 40
+LEADING, MARKUP, TEMPLATE, SPACER = range(21, 25)
 
 _DEEPEST_MATCH = 300
 """A query's time grows with the square of the tree's depth."""
@@ -81,6 +83,7 @@ class Grammar:
         self.blocks = self.kinds(nodes.blocks)
         self.statements = self.kinds(nodes.statements)
         self.sorted = self.kinds(nodes.sorted)
+        self.prose = self.kinds(nodes.prose)
         self.joined = self.kinds(language.strings.joined)
         self.holes = self.kinds(language.strings.holes)
         self.separators = self._marks(",", ";")
@@ -95,6 +98,9 @@ class Grammar:
             ]
             for always in (False, True)
         )
+        self.rewrites = [
+            (re.compile(each.pattern.encode(), re.M), each.to.encode()) for each in language.rewrites
+        ]
         self.disguises = [re.compile(pattern.encode(), re.M) for pattern in language.macros]
         self.data = DataKinds(language.data, self.kinds)
         self.factories, self.objects = self.kinds(nodes.factories), self.kinds(nodes.objects)
@@ -143,6 +149,8 @@ class Grammar:
             (self.kinds(nodes.numbers), NUMBER),
             (self.kinds(nodes.atoms), ATOM),
             (self.kinds(nodes.prose), PROSE),
+            (self.kinds(nodes.markup), MARKUP),
+            (self.kinds(nodes.templates), TEMPLATE),
             (self.kinds(nodes.lexed), LEXED),
             (self.kinds(nodes.listings), LISTING),
             (self.data.all, VALUE),
@@ -150,6 +158,10 @@ class Grammar:
             (self.comments, COMMENT),
         )
         return {number: action for numbers, action in rules for number in numbers}
+
+    @cached_property
+    def lexer(self) -> Lexer:
+        return Lexer(self.language.lexing)
 
     @cached_property
     def symbols(self) -> Query:

@@ -53,6 +53,10 @@ class Nodes(Struct, frozen=True, forbid_unknown_fields=True):
     """One token, exactly as written."""
     prose: Kinds = ()
     """Words, however they are wrapped."""
+    markup: Kinds = ()
+    """Elements as in JSX: white space among their `prose` counts, but for a line break beside a tag."""
+    templates: Kinds = ()
+    """Text that is printed, as in PHP: where it has white space counts, and not how much."""
     lexed: Kinds = ()
     """Code that the grammar leaves in one piece."""
     listings: Kinds = ()
@@ -139,6 +143,27 @@ class CallBlocks(Struct, frozen=True, forbid_unknown_fields=True):
     kinds: Kinds = ()
     after: str = ""
     """A regular expression for the whole call."""
+
+
+class Rewrite(Struct, frozen=True, forbid_unknown_fields=True):
+    """Valid code that the grammar misreads. It is read as `to`, which has as many lines and the same meaning."""
+
+    pattern: str
+    to: str
+
+
+class Lexing(Struct, frozen=True, forbid_unknown_fields=True):
+    """Regular expressions for reading code without its grammar. The defaults are in the manner of C."""
+
+    comments: tuple[str, ...] = (r"//.*", r"/\*[\s\S]*?\*/")
+    strings: tuple[str, ...] = (r'"(?:\\[\s\S]|[^"\\\n])*+"', r"'(?:\\.[^'\n]{0,8}|[^'\\\n]{1,4})'")
+    """And whatever else may hold a lone bracket or quote: regular expressions, here-documents."""
+    openings: tuple[str, ...] = ('"', r"/\*")
+    """What starts a string or comment. Where none of those matches, it was left open."""
+    directives: tuple[str, ...] = ()
+    """Lines for a preprocessor, whose brackets do not count."""
+    indented: bool = False
+    """Blocks need no braces, so that indentation shows them."""
 
 
 class LineStarts(Struct, frozen=True, forbid_unknown_fields=True):
@@ -239,6 +264,8 @@ class Language(Struct, frozen=True, forbid_unknown_fields=True):
     strings: Strings = Strings()
     data: Data = Data()
     patches: tuple[Patch, ...] = ()
+    rewrites: tuple[Rewrite, ...] = ()
+    lexing: Lexing = Lexing()
     lines: LineStarts = LineStarts()
     imports: Imports = Imports()
     modules: Modules = msgspec.field(default_factory=Modules)

@@ -27,6 +27,7 @@ from sidecar.syntax.language.grammar import Grammar
 from sidecar.syntax.model import FILE_KEY, WORD, Outline, Symbol
 from sidecar.syntax.parse.indentation import Lines, RowRange, is_balanced, is_closed
 from sidecar.syntax.parse.trees import ParsedSource, ParseRefused, parse, parse_without
+from sidecar.syntax.parse.unreadable import compared_by_tokens, owners, with_masks
 from sidecar.text.encoding import lines_between
 
 _MOST_PARSES = 24
@@ -70,6 +71,9 @@ def recover(
     `parsed` was made from `earlier`, if that is given. They save time, and never change the result.
     """
     grammar, source = parsed.grammar, parsed.source
+    uses_masks = grammar.language.scheme > 1
+    if uses_masks and (masked := with_masks(parsed, earlier)):
+        return masked[0], compared_by_tokens(masked[0], symbols_of(masked[0]), masked[1])
     lines = Lines(source, grammar.lines)
 
     @cache
@@ -81,6 +85,16 @@ def recover(
         (0, lines),
     )
     symbols = symbols_of(best)
+    unreadable: tuple[tuple[int, int], ...] = ()
+    left_open = [rows for rows in hidden if uses_masks and not grammar.lexer.is_closed(lines.text(rows))]
+    if uses_masks and (errors.ranges or left_open != hidden):
+        # Besides what is left open, there is code that is merely unreadable.
+        if masked := with_masks(parse_without(parsed, left_open, best), None):
+            best, errors, hidden = masked[0], _Errors(), left_open
+            outline = compared_by_tokens(best, symbols_of(best), masked[1])
+            symbols, unreadable = outline.symbols, outline.unreadable
+        else:
+            symbols |= {key: replace(symbols[key], broken=True) for key in owners(symbols, errors.ranges)}
     # A definition in syntax newer than the grammar is whole, and better tracked roughly than not at all.
     whole = [rows for rows in hidden if is_closed(lines.text(rows))]
     may_define = any(searched is lines or _owner(symbols, rows, lines).container for rows in whole)
@@ -114,11 +128,14 @@ def recover(
             doubtful.append((first + offset, last + offset))
     text = b"\n".join(map(lines.text, doubtful)).decode("utf-8", "replace")
     ranges = tuple(sorted((first + 1, last + 1) for first, last in hidden + errors.ranges))
-    return best, Outline(parsed.grammar.language.name, symbols, ranges, unread=frozenset(WORD.findall(text)))
+    unread = frozenset(WORD.findall(text))
+    return best, Outline(grammar.language.name, symbols, ranges, unread=unread, unreadable=unreadable)
 
 
 def without_errors(parsed: ParsedSource, symbols: dict[str, Symbol]) -> Outline:
     """Source that parses can still hold a half-typed definition, which has swallowed the next."""
+    if parsed.grammar.language.scheme > 1:
+        return compared_by_tokens(parsed, symbols, ())
     loose = tuple((each.start_line, each.end_line) for each in symbols.values() if each.broken)
     text = "\n".join(lines_between(parsed.source.decode(), *each) for each in loose)
     return Outline(parsed.grammar.language.name, symbols, loose, unread=frozenset(WORD.findall(text)))

@@ -2,14 +2,18 @@
 
 import re
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
+from typing import TypeVar
 
 import tree_sitter
+from msgspec.structs import replace
 from tree_sitter import Tree
 
 from sidecar.syntax.language.grammar import Grammar
+from sidecar.syntax.model import Reference, Symbol
 from sidecar.text.encoding import MAX_FILE_BYTES
 
 _CPU_SECONDS = 1.0
@@ -19,7 +23,12 @@ _MINIFIED_LINE_BYTES = 1000
 _MINIFIED_FILE_BYTES = 20_000
 _SMALLEST_SPLIT_BYTES = 300
 _MOST_LINE_COMPARISONS = 10_000 * 10_000
+_MOST_CACHED_ANSWERS = 40_000
 _INDENT = re.compile(rb"\n[ \t\f]+")
+
+Placed = TypeVar("Placed", Symbol, Reference)
+
+_parses: dict[tuple[Grammar, int, int], bool] = {}
 
 
 class ParseRefused(Exception):
@@ -42,6 +51,8 @@ class ParsedSource:
 def parse(grammar: Grammar, source: bytes, earlier: ParsedSource | None = None) -> ParsedSource:
     """With `earlier` it is faster, but a tree with errors then depends on that version too."""
     _check(grammar, source)
+    for pattern, replacement in grammar.rewrites:
+        source = pattern.sub(replacement, source)
     shown = source
     for pattern in grammar.disguises:
         shown = pattern.sub(_as_comment, shown)
@@ -54,6 +65,19 @@ def parse(grammar: Grammar, source: bytes, earlier: ParsedSource | None = None) 
     return parsed if shown == parsed.shown else _parse(grammar, source, shown, parsed)
 
 
+def with_true_columns(parsed: ParsedSource, text: str, found: Iterable[Placed]) -> Iterable[Placed]:
+    """Symbols or references at their columns in `text`, where a rewrite has moved them along their lines."""
+    if not parsed.grammar.rewrites or (rewritten := parsed.source.decode("utf-8", "replace")) == text:
+        return found
+    old, new = text.split("\n"), rewritten.split("\n")
+
+    def moved(each: Placed) -> Placed:
+        line, rest = old[each.line - 1], new[each.line - 1][each.column :]
+        return replace(each, column=len(line) - len(rest)) if line.endswith(rest) else each
+
+    return map(moved, found)
+
+
 def parse_without(parsed: ParsedSource, hidden: list[tuple[int, int]], earlier: ParsedSource) -> ParsedSource:
     """With spaces in place of some ranges of rows, so that everything else stays where it is."""
     source, shown = parsed.source, parsed.shown
@@ -63,6 +87,38 @@ def parse_without(parsed: ParsedSource, hidden: list[tuple[int, int]], earlier: 
         blank = b"\n".join(b" " * len(line) for line in lines[first : last + 1])
         source, shown = (each[:start] + blank + each[start + len(blank) :] for each in (source, shown))
     return _parse(parsed.grammar, source, shown, earlier)
+
+
+def parse_masked(parsed: ParsedSource, shown: bytes, earlier: ParsedSource | None) -> ParsedSource:
+    """The tree is that of `shown`, and its tokens are still read from the source."""
+    return _parse(parsed.grammar, parsed.source, shown, earlier)
+
+
+def parse_exactly(grammar: Grammar, shown: bytes) -> Tree:
+    """With no disguise, patch or rewrite."""
+    return _parse(grammar, shown, shown, None).tree
+
+
+def parses(grammar: Grammar, shown: bytes) -> bool:
+    """Whether `parse_exactly` finds no error. The answer is cached, and the parse ends at the first."""
+    key = grammar, len(shown), hash(shown)
+    known = _parses.get(key)
+    if known is None:
+        if len(_parses) > _MOST_CACHED_ANSWERS:
+            _parses.clear()
+        known = _parses[key] = _has_no_error(grammar, shown)
+    return known
+
+
+def _has_no_error(grammar: Grammar, shown: bytes) -> bool:
+    def read(offset: int, _point: object) -> bytes:
+        return shown[offset : offset + _CHUNK_BYTES]
+
+    try:
+        tree = tree_sitter.Parser(grammar.parsed).parse(read, progress_callback=lambda _, failed: failed)
+    except ValueError:
+        return False
+    return not tree.root_node.has_error
 
 
 def _parse(grammar: Grammar, source: bytes, shown: bytes, earlier: ParsedSource | None) -> ParsedSource:

@@ -1,0 +1,179 @@
+"""Outlines code that leaves nothing open, but that the grammar cannot read: it is compared token by token.
+
+`masking.py` hides enough of it for the rest to parse. The tree then has every symbol, and lacks some tokens.
+So each symbol with a mask gets all the tokens of its text added to its fingerprint, as the lexer finds them.
+"""
+
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from sidecar.syntax.fingerprint.hashes import OWN_NAME, TEXT, digest
+from sidecar.syntax.language.grammar import Grammar
+from sidecar.syntax.language.lexer import CLOSERS
+from sidecar.syntax.model import FILE_KEY, Outline, Statement, Symbol
+from sidecar.syntax.parse.indentation import Lines, RowRange
+from sidecar.syntax.parse.masking import Masked, MaskedItems, mask
+from sidecar.syntax.parse.masks import error_nodes
+from sidecar.syntax.parse.trees import ParsedSource, parse_masked, parses
+
+
+def with_masks(parsed: ParsedSource, earlier: ParsedSource | None) -> tuple[ParsedSource, MaskedItems] | None:
+    """None if the code leaves something open. `earlier` saves time, and never changes the result."""
+    masked = _mask_parts(parsed.grammar, parsed.shown)
+    if masked is None:
+        return None
+    result = parse_masked(parsed, masked.shown, earlier) if earlier else None
+    if result is None or result.has_error:
+        result = parse_masked(parsed, masked.shown, None)
+        rows = ((each.start_point[0], each.end_point[0]) for each in error_nodes(result.tree.root_node))
+        return result, (*masked.items, *((each, each) for each in rows))
+    return result, masked.items
+
+
+def _mask_parts(grammar: Grammar, shown: bytes) -> Masked | None:
+    """Looks only at the top-level parts that fail to parse: the others were seen at the last keystroke."""
+    if grammar.language.macros:  # an `#if` or a namespace spans many parts
+        return mask(grammar, shown)
+    texts, items, row = [], [], 0
+    parts = grammar.lines.top_level_gap.split(shown)
+    for is_valid, neighbours in groupby(parts, lambda part: parses(grammar, part + b"\n")):
+        # A blank line in a string or a comment cuts it into parts that parse only together.
+        text = b"\n\n".join(neighbours)
+        if not (is_valid or parses(grammar, text + b"\n")):
+            if (masked := mask(grammar, text)) is None:
+                rest = grammar.lines.top_level_gap.split(shown.split(b"\n", row + text.count(b"\n"))[-1])
+                may_close = not all(parses(grammar, part + b"\n") for part in rest[1:])
+                return mask(grammar, shown) if may_close else None
+            text = masked.shown
+            items += [((row + a, row + b), (row + c, row + d)) for (a, b), (c, d) in masked.items]
+        texts.append(text)
+        row += text.count(b"\n") + 2
+    return Masked(b"\n\n".join(texts), tuple(items))
+
+
+def compared_by_tokens(parsed: ParsedSource, symbols: dict[str, Symbol], items: MaskedItems) -> Outline:
+    """The outline of code that leaves nothing open, in which nothing is broken."""
+    grammar = parsed.grammar
+    doubtful = [each for each in symbols.values() if each.broken]
+    if not (items or doubtful):
+        return Outline(grammar.language.name, symbols)
+    lines = Lines(parsed.source, grammar.lines)
+    symbols = symbols | {each.key: replace(each, broken=False) for each in doubtful}
+    for item, _ in items:
+        _widen(symbols, item, lines)
+    for key in owners(symbols, [rows for _, rows in items]):
+        symbols[key] = _with_tokens(grammar, symbols[key], _own_text(symbols, symbols[key], lines))
+    ranges = {(first + 1, last + 1) for _, (first, last) in items}
+    if not parsed.has_error:  # these parse only as the end of a half-typed definition above them
+        ranges |= {(each.start_line, each.line) for each in doubtful}
+    return Outline(grammar.language.name, symbols, unreadable=tuple(sorted(ranges)))
+
+
+def _widen(symbols: dict[str, Symbol], item: RowRange, lines: Lines) -> None:
+    """A mask over a symbol's first or last lines has left them outside it."""
+    first, last = item[0] + 1, item[1] + 1
+    named = [each for each in symbols.values() if each.key and first <= each.line <= last]
+    outermost = [each for each in named if each.parent == named[0].parent]
+    if len(outermost) == 1 and lines.indent(outermost[0].line - 1) <= lines.indent(item[0]):
+        [symbol] = outermost
+        symbols[symbol.key] = replace(
+            symbol, start_line=min(symbol.start_line, first), end_line=max(symbol.end_line, last)
+        )
+    above = (lines.code_row(item[0], -1) or 0) + 1
+    for symbol in symbols.values():
+        is_cut_short = symbol.key and symbol.line < first and above <= symbol.end_line < last
+        if is_cut_short and lines.indent(symbol.line - 1) < lines.indent(item[0]):
+            symbols[symbol.key] = replace(symbol, end_line=last)
+
+
+def owners(symbols: dict[str, Symbol], ranges: list[RowRange]) -> set[str]:
+    """The keys of the symbols that have code of their own in the rows."""
+    found = set()
+    for first, last in {(first + 1, last + 1) for first, last in ranges}:
+        around = [s for s in symbols.values() if not s.key or (s.start_line <= last and first <= s.end_line)]
+        covered = {each.parent for each in around if each.start_line <= first and last <= each.end_line}
+        found |= {
+            each.key
+            for each in around
+            if not (each.container and each.key in covered) or (each.key and first <= each.line <= last)
+        }
+    return found
+
+
+def _own_text(symbols: dict[str, Symbol], symbol: Symbol, lines: Lines) -> bytes:
+    rows = set(range(symbol.start_line - 1, min(symbol.end_line, len(lines.lines))))
+    for member in symbols.values() if symbol.container else ():
+        if member.parent == symbol.key:
+            rows.difference_update(range(member.start_line - 1, member.end_line))
+    if symbol.key != FILE_KEY:
+        rows.add(symbol.line - 1)
+    return b"\n".join(lines.lines[row] for row in sorted(rows))
+
+
+def _with_tokens(grammar: Grammar, symbol: Symbol, text: bytes) -> Symbol:
+    name = symbol.name.encode()
+    own = (name, TEXT + name) if symbol.key != FILE_KEY else ()
+    tokens = [OWN_NAME if each in own else each for each in _tokens(grammar, text)]
+    body = _start_of_body(tokens, grammar) if symbol.key != FILE_KEY else 0
+    hashes = symbol.fingerprint
+    hashes = replace(
+        hashes,
+        signature=digest([hashes.signature.encode(), *tokens[:body]]) if body else hashes.signature,
+        body=digest([hashes.body.encode(), *tokens[body:]]),
+        layout=digest([hashes.layout.encode(), text]),
+    )
+    return replace(symbol, fingerprint=hashes)
+
+
+def _tokens(grammar: Grammar, text: bytes) -> list[bytes]:
+    """Without what formatters most often change: the kind of quotes, trailing commas, optional semicolons."""
+    language = grammar.language
+    quotes = b"" if "'" in language.strings.raw or language.macros or not language.strings.kinds else b"'\""
+    tokens: list[bytes] = []
+    for start, end in grammar.lexer.spans(text):
+        token = text[start:end]
+        if token in CLOSERS.values() and tokens[-1:] == [b","]:
+            tokens.pop()
+        if len(token) > 1 and token[0] in quotes:
+            tokens.append(TEXT + token[1:-1])
+        elif token != b";" or not language.optional_semicolons:
+            tokens.append(token)
+    return tokens
+
+
+def _start_of_body(tokens: list[bytes], grammar: Grammar) -> int:
+    """The first `{` or `=` after the name and outside brackets, or the `:` before an indented block."""
+    marks = (b"{", b"=", b":") if grammar.language.lexing.indented else (b"{", b"=")
+    name, depth = tokens.index(OWN_NAME) if OWN_NAME in tokens else 0, 0
+    for index, token in enumerate(tokens):
+        if index > name and not depth and token in marks:
+            return index
+        depth += (token in CLOSERS) - (token in CLOSERS.values())
+    return 0 if grammar.language.lexing.indented else len(tokens)
+
+
+def with_masked_tokens(
+    statements: tuple[Statement, ...], parsed: ParsedSource, outline: Outline, first_line: int, last_line: int
+) -> tuple[Statement, ...]:
+    """Adds the tokens of each masked line to the statements there, or makes a statement of them."""
+    wanted = [(a, b) for a, b in outline.unreadable if a <= last_line and first_line <= b]
+    wanted += [
+        (a, b) for a, b in outline.unreadable if any(s.line <= b and a <= s.end_line for s in statements)
+    ]
+    if not wanted:
+        return statements
+    source, shown, found = parsed.source.split(b"\n"), parsed.shown.split(b"\n"), list(statements)
+    for line in sorted({line for first, last in wanted for line in range(first, min(last, len(source)) + 1)}):
+        if source[line - 1] == shown[line - 1]:
+            continue
+        tokens = _tokens(parsed.grammar, source[line - 1])
+        words = tuple(each.removeprefix(TEXT).decode("utf-8", "ignore") for each in tokens)
+        there = [index for index, each in enumerate(found) if each.line <= line <= each.end_line]
+        for index in there:
+            was = found[index]
+            spelt = words if was.line == was.end_line else was.words + words
+            found[index] = replace(was, digest=digest([was.digest.encode(), *tokens]), words=spelt)
+        if tokens and not there and first_line <= line <= last_line:
+            found.append(Statement(line, line, digest(tokens), words))
+    return tuple(sorted(found, key=lambda statement: statement.line))
