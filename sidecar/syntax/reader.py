@@ -60,7 +60,9 @@ class Reader:
         if reading is None or reading.parsed is None:
             return Uses()
         if reading.uses is None:
-            reading.uses = uses_in(reading.parsed, reading.outline)
+            uses = uses_in(reading.parsed, reading.outline)
+            references = tuple(trees.with_true_columns(reading.parsed, text, uses.references))
+            reading.uses = replace(uses, references=references)
         return reading.uses
 
     def _read(self, path: str, text: str) -> _Cached:
@@ -93,7 +95,10 @@ class Reader:
 
         def symbols(parsed: trees.ParsedSource) -> dict[str, Symbol]:
             file = self._outliners[language.name].read(parsed.tree.root_node, parsed.source)
-            return symbols_of(file, _file_name(path), _line_count(source))
+            found = symbols_of(file, _file_name(path), _line_count(source))
+            if not grammar.rewrites:
+                return found
+            return {each.key: each for each in trees.with_true_columns(parsed, text, found.values())}
 
         # Only a tree without errors is the same however it was reached.
         earlier = None if earlier is None or earlier.has_error else earlier

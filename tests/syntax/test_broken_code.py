@@ -16,10 +16,15 @@ CODE = [name for name, sample in SAMPLES.items() if re.search(" (function|method
 
 def disturbed(path, before, after):
     """The keys of symbols that seem gone, or changed in meaning though they parse."""
+
+    def parses(symbol):
+        lines = after.unreadable
+        return not (symbol.broken or any(a <= symbol.end_line and symbol.start_line <= b for a, b in lines))
+
     return {
         pair.old.symbol.key
         for pair in match({path: before}, {path: after})
-        if pair.old and set(pair.changes) - {"doc", "format"} and not (pair.new and pair.new.symbol.broken)
+        if pair.old and set(pair.changes) - {"doc", "format"} and (not pair.new or parses(pair.new.symbol))
     }
 
 

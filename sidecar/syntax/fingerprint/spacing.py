@@ -31,8 +31,8 @@ def markup_parts(node: Node, source: bytes, grammar: Grammar, rules: dict[int, i
 
 def template_text(node: Node, source: bytes) -> list[bytes]:
     """With the tags around it. PHP prints no line break that directly follows `?>`."""
-    text = source[node.start_byte : node.end_byte]
-    return _spaced(text.replace(b"?>\n", b"?>", 1).rstrip())
+    text = source[node.start_byte : node.end_byte].replace(b"?>\n", b"?>", 1)
+    return _spaced(text if source.find(b"<?", node.end_byte) == node.end_byte else text.rstrip())
 
 
 def _spaced(text: bytes) -> list[bytes]:

@@ -162,6 +162,8 @@ class Lexing(Struct, frozen=True, forbid_unknown_fields=True):
     """What starts a string or comment. Where none of those matches, it was left open."""
     directives: tuple[str, ...] = ()
     """Lines for a preprocessor, whose brackets do not count."""
+    prelude: str = ""
+    """What starts a file of code, and without which the rest would be text."""
     indented: bool = False
     """Blocks need no braces, so that indentation shows them."""
 

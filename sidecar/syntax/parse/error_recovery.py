@@ -86,9 +86,9 @@ def recover(
     )
     symbols = symbols_of(best)
     unreadable: tuple[tuple[int, int], ...] = ()
-    left_open = [rows for rows in hidden if uses_masks and not grammar.lexer.is_closed(lines.text(rows))]
+    left_open = _left_open(hidden, errors, lines, grammar) if uses_masks else hidden
     if uses_masks and (errors.ranges or left_open != hidden):
-        # Besides what is left open, there is code that is merely unreadable.
+        # Besides what is left open, there may be code that is merely unreadable.
         if masked := with_masks(parse_without(parsed, left_open, best), None):
             best, errors, hidden = masked[0], _Errors(), left_open
             outline = compared_by_tokens(best, symbols_of(best), masked[1])
@@ -139,6 +139,21 @@ def without_errors(parsed: ParsedSource, symbols: dict[str, Symbol]) -> Outline:
     loose = tuple((each.start_line, each.end_line) for each in symbols.values() if each.broken)
     text = "\n".join(lines_between(parsed.source.decode(), *each) for each in loose)
     return Outline(parsed.grammar.language.name, symbols, loose, unread=frozenset(WORD.findall(text)))
+
+
+def _left_open(hidden: list[RowRange], errors: _Errors, lines: Lines, grammar: Grammar) -> list[RowRange]:
+    """The least of `hidden` that leaves something open. Unreadable code may have misled the search."""
+    is_closed = grammar.lexer.is_closed
+
+    def narrowed(first: int, last: int) -> RowRange | None:
+        for start, end in islice(lines.open_blocks(first, last, is_closed), _MOST_SUSPECTS):
+            if is_closed(b"\n".join(lines.lines[first:start] + lines.lines[end + 1 : last + 1])):
+                return start, end
+        return None
+
+    if errors.ranges and (rows := narrowed(0, len(lines.lines) - 1)):
+        return [rows]
+    return [narrowed(*rows) or rows for rows in hidden if not is_closed(lines.text(rows))]
 
 
 def _search_one_part(

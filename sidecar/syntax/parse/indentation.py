@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from tree_sitter import Node
@@ -11,6 +12,7 @@ from sidecar.syntax.language.grammar import LinePatterns
 RowRange = tuple[int, int]
 """The first and the last, counted from 0."""
 
+_DEEPEST_BLOCK = 16
 _NOT_CODE = re.compile(rb"\s*+(?:$|#|//|/?\*|\w+:\s*$)")
 
 
@@ -57,6 +59,19 @@ class Lines:
                 break
             last = below
         return first, last
+
+    def open_blocks(
+        self, first: int, last: int, is_closed: Callable[[bytes], bool], depth: int = 0
+    ) -> Iterator[RowRange]:
+        """The blocks in some rows that leave something open, inner ones first."""
+        row = self.code_row(first - 1, 1)
+        while row is not None and row <= last:
+            end = row if self.closes(row) or self.is_wrapper(row) else min(self.block(row)[1], last)
+            if not (self.closes(row) or self.is_wrapper(row) or is_closed(self.text((row, end)))):
+                if depth < _DEEPEST_BLOCK:
+                    yield from self.open_blocks(row + 1, end, is_closed, depth + 1)
+                yield row, end
+            row = self.code_row(end, 1)
 
     def outer(self, row: int) -> int | None:
         """The row that a row is indented under."""

@@ -33,6 +33,7 @@ _MOST_SEARCHED_BYTES = 20_000
 _MOST_CACHED = 2000
 _ENDS_UNFINISHED = re.compile(rb"(?:[&|=.\\]|\s[-+*/?:]|=>|->)\s*$")
 _STARTS_UNFINISHED = re.compile(rb"\s*+(?:\??\.[^.]|[?:|=&]\s|=?>|&&|\|\|)")
+_LABEL = re.compile(rb"\s*\w+:\s*$")
 _ASSIGNMENT = re.compile(rb"\s*(?:\*|[@\[][^(]* =)")
 """It starts as an annotation does: `*p = 1`, `@a = 1`, `[a] = b`."""
 
@@ -71,7 +72,9 @@ class _Masker:
         conditionals = list(self._conditionals())
         for row in conditionals:
             self._shown[row] = self._code[row] = b""
-        self._mend_all((0, len(self._shown) - 1), (b"", b""), 0)
+        prelude = self._grammar.language.lexing.prelude.encode()
+        first = 1 if prelude and self._shown[0].startswith(prelude) and not self._rows[1].brackets else 0
+        self._mend_all((first, len(self._shown) - 1), (self._joined([0] * first), b""), 0)
         for row in conditionals:
             self._shown[row] = self._original.lines[row]
         return Masked(b"\n".join(self._shown), tuple(self._items))
@@ -90,7 +93,7 @@ class _Masker:
             elif following and self._parses(context, text + self._text(following)):
                 skip = True
             elif len(self._items) < _MOST_MASKED_ITEMS:
-                self._mend(item, context, depth)
+                self._mend(item, (context[0] + lead, context[1]), depth)
             previous = self._text(item)
         if len(items) > 1 and not self._parses(context, self._text(rows)):
             for above, item in pairwise(items):
@@ -170,8 +173,8 @@ class _Masker:
 
     def _continues(self, head: int, above: int, row: int) -> bool:
         code, lines = self._code[row], self._original
-        if self._grammar.language.macros and self._code[above].rstrip().endswith(b";"):
-            return code.lstrip().startswith(b"else")  # `public:` is no part of the member above it
+        if self._grammar.language.macros and (_LABEL.match(code) or _LABEL.match(self._code[head])):
+            return False  # `public:` is no part of the members around it
         return bool(
             lines.indent(row) > lines.indent(head)
             or self._grammar.lines.continues.match(code)

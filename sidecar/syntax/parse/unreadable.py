@@ -4,18 +4,22 @@
 So each symbol with a mask gets all the tokens of its text added to its fingerprint, as the lexer finds them.
 """
 
+import re
 from itertools import groupby
 
 from msgspec.structs import replace
 
-from sidecar.syntax.fingerprint.hashes import OWN_NAME, TEXT, digest
+from sidecar.syntax.fingerprint.hashes import END, OWN_NAME, TEXT, digest
 from sidecar.syntax.language.grammar import Grammar
 from sidecar.syntax.language.lexer import CLOSERS
-from sidecar.syntax.model import FILE_KEY, Outline, Statement, Symbol
+from sidecar.syntax.model import FILE_KEY, WORD, Outline, Statement, Symbol
 from sidecar.syntax.parse.indentation import Lines, RowRange
 from sidecar.syntax.parse.masking import Masked, MaskedItems, mask
 from sidecar.syntax.parse.masks import error_nodes
 from sidecar.syntax.parse.trees import ParsedSource, parse_masked, parses
+
+_JUMPS = (b"return", b"yield", b"break", b"continue")
+_LINE_END = re.compile(rb"[ \t]*[;}\n]")
 
 
 def with_masks(parsed: ParsedSource, earlier: ParsedSource | None) -> tuple[ParsedSource, MaskedItems] | None:
@@ -26,6 +30,8 @@ def with_masks(parsed: ParsedSource, earlier: ParsedSource | None) -> tuple[Pars
     result = parse_masked(parsed, masked.shown, earlier) if earlier else None
     if result is None or result.has_error:
         result = parse_masked(parsed, masked.shown, None)
+        if result.has_error and not parsed.grammar.lexer.is_closed(parsed.shown):
+            return None
         rows = ((each.start_point[0], each.end_point[0]) for each in error_nodes(result.tree.root_node))
         return result, (*masked.items, *((each, each) for each in rows))
     return result, masked.items
@@ -33,7 +39,7 @@ def with_masks(parsed: ParsedSource, earlier: ParsedSource | None) -> tuple[Pars
 
 def _mask_parts(grammar: Grammar, shown: bytes) -> Masked | None:
     """Looks only at the top-level parts that fail to parse: the others were seen at the last keystroke."""
-    if grammar.language.macros:  # an `#if` or a namespace spans many parts
+    if grammar.language.macros or grammar.language.lexing.prelude:  # no part can be parsed alone
         return mask(grammar, shown)
     texts, items, row = [], [], 0
     parts = grammar.lines.top_level_gap.split(shown)
@@ -65,9 +71,11 @@ def compared_by_tokens(parsed: ParsedSource, symbols: dict[str, Symbol], items: 
     for key in owners(symbols, [rows for _, rows in items]):
         symbols[key] = _with_tokens(grammar, symbols[key], _own_text(symbols, symbols[key], lines))
     ranges = {(first + 1, last + 1) for _, (first, last) in items}
-    if not parsed.has_error:  # these parse only as the end of a half-typed definition above them
-        ranges |= {(each.start_line, each.line) for each in doubtful}
-    return Outline(grammar.language.name, symbols, unreadable=tuple(sorted(ranges)))
+    # These parse, but `const a =` with a blank line after it is half typed, and has swallowed its neighbour.
+    loose = set() if parsed.has_error else {(each.start_line, each.end_line) for each in doubtful}
+    text = b"\n".join(lines.text((first - 1, last - 1)) for first, last in loose).decode("utf-8", "replace")
+    unread = frozenset(WORD.findall(text))
+    return Outline(grammar.language.name, symbols, unread=unread, unreadable=tuple(sorted(ranges | loose)))
 
 
 def _widen(symbols: dict[str, Symbol], item: RowRange, lines: Lines) -> None:
@@ -117,10 +125,12 @@ def _with_tokens(grammar: Grammar, symbol: Symbol, text: bytes) -> Symbol:
     tokens = [OWN_NAME if each in own else each for each in _tokens(grammar, text)]
     body = _start_of_body(tokens, grammar) if symbol.key != FILE_KEY else 0
     hashes = symbol.fingerprint
+    # Masks move with the layout, so the tree counts only for what tokens cannot show: members, indentation.
+    of_tree = hashes.body if symbol.container or grammar.language.lexing.indented else ""
     hashes = replace(
         hashes,
         signature=digest([hashes.signature.encode(), *tokens[:body]]) if body else hashes.signature,
-        body=digest([hashes.body.encode(), *tokens[body:]]),
+        body=digest([of_tree.encode(), *tokens[body:]]),
         layout=digest([hashes.layout.encode(), text]),
     )
     return replace(symbol, fingerprint=hashes)
@@ -139,6 +149,8 @@ def _tokens(grammar: Grammar, text: bytes) -> list[bytes]:
             tokens.append(TEXT + token[1:-1])
         elif token != b";" or not language.optional_semicolons:
             tokens.append(token)
+        if language.optional_semicolons and token in _JUMPS and _LINE_END.match(text, end):
+            tokens.append(END)
     return tokens
 
 
@@ -147,7 +159,8 @@ def _start_of_body(tokens: list[bytes], grammar: Grammar) -> int:
     marks = (b"{", b"=", b":") if grammar.language.lexing.indented else (b"{", b"=")
     name, depth = tokens.index(OWN_NAME) if OWN_NAME in tokens else 0, 0
     for index, token in enumerate(tokens):
-        if index > name and not depth and token in marks:
+        is_initialiser = grammar.language.macros and tokens[index - 1 : index + 1] == [b")", b":"]
+        if index > name and not depth and (token in marks or is_initialiser):
             return index
         depth += (token in CLOSERS) - (token in CLOSERS.values())
     return 0 if grammar.language.lexing.indented else len(tokens)
