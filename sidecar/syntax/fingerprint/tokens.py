@@ -7,8 +7,8 @@ from tree_sitter import Node
 
 from sidecar.syntax.fingerprint.hashes import CLOSE, END, OPEN, OWN_NAME, TEXT
 from sidecar.syntax.fingerprint.literals import lexemes, listing, number, prose, string_parts
-from sidecar.syntax.fingerprint.values import value_parts
 from sidecar.syntax.fingerprint.spacing import markup_parts, starts_statement, template_text
+from sidecar.syntax.fingerprint.values import value_parts
 from sidecar.syntax.language.grammar import (
     ANONYMOUS,
     ATOM,

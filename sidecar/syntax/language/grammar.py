@@ -9,8 +9,8 @@ from functools import cache, cached_property
 import tree_sitter
 from tree_sitter import Query, QueryCursor
 
-from sidecar.syntax.language.settings import Data, Kinds, Language, LineStarts, languages
 from sidecar.syntax.language.lexer import Lexer
+from sidecar.syntax.language.settings import Data, Kinds, Language, LineStarts, languages
 from sidecar.syntax.model import FINGERPRINT_VERSION
 
 # What the token walk does at a node. Plain numbers, because that loop is the hottest in the program.

@@ -146,7 +146,7 @@ class CallBlocks(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Rewrite(Struct, frozen=True, forbid_unknown_fields=True):
-    """Valid code that the grammar misreads. It is read as `to`, which has as many lines and the same meaning."""
+    """Valid code that the grammar misreads. It is read as `to`, which must have as many lines."""
 
     pattern: str
     to: str

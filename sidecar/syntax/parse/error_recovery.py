@@ -26,7 +26,7 @@ from sidecar.syntax.fingerprint.literals import is_whole, lexemes
 from sidecar.syntax.language.grammar import Grammar
 from sidecar.syntax.model import FILE_KEY, WORD, Outline, Symbol
 from sidecar.syntax.parse.indentation import Lines, RowRange, is_balanced, is_closed
-from sidecar.syntax.parse.trees import ParsedSource, ParseRefused, parse, parse_without
+from sidecar.syntax.parse.trees import ParsedSource, ParseRefused, parse, parse_masked, parse_without
 from sidecar.syntax.parse.unreadable import compared_by_tokens, owners, with_masks
 from sidecar.text.encoding import lines_between
 
@@ -93,6 +93,9 @@ def recover(
             best, errors, hidden = masked[0], _Errors(), left_open
             outline = compared_by_tokens(best, symbols_of(best), masked[1])
             symbols, unreadable = outline.symbols, outline.unreadable
+        elif not (left_open or errors.ranges):  # the lexer was misled, as by a bracket in unquoted text
+            best = parse_masked(parsed, best.shown, best)
+            return best, compared_by_tokens(best, symbols_of(best), tuple((rows, rows) for rows in hidden))
         else:
             symbols |= {key: replace(symbols[key], broken=True) for key in owners(symbols, errors.ranges)}
     # A definition in syntax newer than the grammar is whole, and better tracked roughly than not at all.

@@ -20,8 +20,8 @@ from functools import lru_cache
 from itertools import pairwise
 
 from sidecar.syntax.language.grammar import Grammar
-from sidecar.syntax.parse.indentation import Lines, RowRange
 from sidecar.syntax.language.lexer import Row
+from sidecar.syntax.parse.indentation import Lines, RowRange
 from sidecar.syntax.parse.masks import blanked, masked
 from sidecar.syntax.parse.trees import ParseRefused, parses
 

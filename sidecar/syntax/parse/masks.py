@@ -137,7 +137,7 @@ class _Statement:
                 yield self._inside(first), True
 
     def coarse(self) -> Iterator[_Mask]:
-        """Masks that keep less and less of the start, where a definition has its name, and at last nothing."""
+        """Masks that keep less and less of the start, where a definition has its name."""
         outermost = [index for index, depth in enumerate(self._depths) if not depth]
         pairs = [first for first in outermost if first in self._closing]
         for first in pairs[:_LONGEST_RUN]:

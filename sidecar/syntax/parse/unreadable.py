@@ -121,8 +121,11 @@ def _own_text(symbols: dict[str, Symbol], symbol: Symbol, lines: Lines) -> bytes
 
 def _with_tokens(grammar: Grammar, symbol: Symbol, text: bytes) -> Symbol:
     name = symbol.name.encode()
-    own = (name, TEXT + name) if symbol.key != FILE_KEY else ()
-    tokens = [OWN_NAME if each in own else each for each in _tokens(grammar, text)]
+    tokens = _tokens(grammar, text)
+    for index, token in enumerate(tokens) if symbol.key != FILE_KEY else ():
+        is_another = index > 1 and tokens[index - 1] == b"." and tokens[index - 2] not in grammar.selves
+        if token in (name, TEXT + name) and not is_another:
+            tokens[index] = OWN_NAME
     body = _start_of_body(tokens, grammar) if symbol.key != FILE_KEY else 0
     hashes = symbol.fingerprint
     # Masks move with the layout, so the tree counts only for what tokens cannot show: members, indentation.
