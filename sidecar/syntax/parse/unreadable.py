@@ -10,6 +10,7 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from sidecar.syntax.fingerprint.hashes import END, OWN_NAME, TEXT, digest
+from sidecar.syntax.fingerprint.tokens import readable
 from sidecar.syntax.language.grammar import Grammar
 from sidecar.syntax.language.lexer import CLOSERS
 from sidecar.syntax.model import FILE_KEY, WORD, Outline, Statement, Symbol
@@ -184,7 +185,7 @@ def with_masked_tokens(
         if source[line - 1] == shown[line - 1]:
             continue
         tokens = _tokens(parsed.grammar, source[line - 1])
-        words = tuple(each.removeprefix(TEXT).decode("utf-8", "ignore") for each in tokens)
+        words = tuple(filter(None, map(readable, tokens)))
         there = [index for index, each in enumerate(found) if each.line <= line <= each.end_line]
         for index in there:
             was = found[index]
