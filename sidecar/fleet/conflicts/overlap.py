@@ -3,6 +3,7 @@
 via         ours                    theirs                  class
 symbol      edits the body of f     edits the body of f     B
 symbol      renames f               edits the body of f     C
+symbol      puts f under an if      renames f               B
 container   removes class A         adds A.m                C
 reference   renames f               adds a call of f        C, or B if it may mean another f
 """
@@ -44,9 +45,9 @@ def may_overlap(ours: Side, theirs: Side, references: References) -> bool:
 
 def overlaps(ours: Side, theirs: Side, references: References) -> list[Overlap]:
     found = list(_same_symbols(ours, theirs))
-    if ours.destructive:
+    if ours.bearing_on_uses:
         found += _destroyed(ours, theirs, references)
-    if theirs.destructive:
+    if theirs.bearing_on_uses:
         found += (
             Overlap(each.symbol, each.via, each.severity, each.theirs, each.ours, ours_holds_it=False)
             for each in _destroyed(theirs, ours, references)
@@ -72,7 +73,8 @@ def _same_symbols(ours: Side, theirs: Side) -> Iterator[Overlap]:
         both_matter = one.matters and other.matters
         if (one.symbol, other.symbol) not in met and (both_matter or _both_rewrite(one, other)):
             met.add((one.symbol, other.symbol))
-            severity: Severity = "C" if both_matter and (one.destructive or other.destructive) else "B"
+            collide = both_matter and not (one.is_context_alone or other.is_context_alone)
+            severity: Severity = "C" if collide and (one.destructive or other.destructive) else "B"
             yield Overlap(one.previous or other.previous or symbol, "symbol", severity, [one], [other])
 
 
@@ -90,7 +92,10 @@ def _destroyed(destroyer: Side, other: Side, references: References) -> Iterator
         sites = {claim.symbol: claim for claim in inner if claim.symbol not in reported}
         reported.update(sites)
         if sites and not (rival and rival.matters):
-            yield Overlap(container.origin, "container", "C", [container], list(sites.values()))
+            is_context = all(site.is_context_alone for site in sites.values())
+            yield Overlap(
+                container.origin, "container", "B" if is_context else "C", [container], list(sites.values())
+            )
     used: dict[str, Overlap] = {}
     for site, target, severity in references.broken(other, destroyer):
         overlap = used.setdefault(target.origin, Overlap(target.origin, "reference", severity, [target], []))

@@ -189,10 +189,12 @@ class _Use:
         severity, code = self.reaches(candidate, target), destroyer.code
         if severity is None or code is None or target.declared:
             return severity
-        if "signature" not in target.changes and self._still_leads_somewhere(candidate, target, code):
+        if target.is_context_alone:
+            return "B"
+        if not target.changes_own_signature and self._still_leads_somewhere(candidate, target, code):
             return None
         limit: Severity | None = "C"
-        if "signature" in target.changes and target.previous is None:
+        if target.changes_own_signature and target.previous is None:
             limit = danger(target, code.sources, self._calls())
         elif "removed" in target.changes and (
             constructed(target.origin, target.name) or self._has_successor(candidate, destroyer, code)

@@ -47,6 +47,11 @@ class Side:
         return [claim for claim in self.claims.values() if claim.destructive]
 
     @cached_property
+    def bearing_on_uses(self) -> list[Claim]:
+        """A method that became private is not destroyed, but whoever adds a call of it should know."""
+        return [claim for claim in self.claims.values() if claim.destructive or claim.is_context_alone]
+
+    @cached_property
     def destroyed_containers(self) -> list[Claim]:
         return [claim for claim in self.destructive if claim.kind not in _KINDS_WITHOUT_MEMBERS]
 
@@ -54,7 +59,7 @@ class Side:
     def destroyed_names(self) -> dict[str, list[tuple[Claim, Candidate]]]:
         """By name: the claim, and a definition whose uses it may break."""
         found = defaultdict(list)
-        for claim in self.destructive:
+        for claim in self.bearing_on_uses:
             path = path_of(claim.origin)
             if candidate := used_as(claim, claim.origin):
                 found[candidate.name].append((claim, candidate))
@@ -104,7 +109,7 @@ def used_as(claim: Claim, symbol: str) -> Candidate | None:
         return None
     if owner := constructed(symbol, claim.name):
         # A constructor that only moved with its class is covered by the class's claim.
-        is_carried = "moved" in claim.changes and "signature" not in claim.changes
+        is_carried = "moved" in claim.changes and not claim.changes_own_signature
         return None if is_carried else Candidate(*owner, owner.name, "class")
     return Candidate(path, key, claim.name, claim.kind)
 

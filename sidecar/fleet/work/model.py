@@ -70,6 +70,16 @@ class Claim(Struct, frozen=True, omit_defaults=True):
         return self.declared is not None or not harmful.isdisjoint(self.changes)
 
     @property
+    def changes_own_signature(self) -> bool:
+        return "signature" in self.changes and not self.context_only
+
+    @property
+    def is_context_alone(self) -> bool:
+        """Then none of its conflicts is worse than class B."""
+        others = {*self.changes} - {"doc", "format"}
+        return self.context_only and others == {"signature"} and not self.declared
+
+    @property
     def is_place(self) -> bool:
         """A whole file or folder that was named, and in which nothing has happened yet."""
         return self.kind in ("file", "folder") and self.named and not self.changes and not self.declared

@@ -9,6 +9,7 @@ from sidecar.memory.freshness.evidence import Block, HashedStatement, hash_state
 from sidecar.syntax.model import FILE_KEY, FINGERPRINT_VERSION, Import, Outline, Parser, Statement, Symbol
 
 VALUE_KINDS = ("variable", "constant", "field", "property")
+FUNCTION_KINDS = ("function", "method")
 _MOST_SEPARATE_READS = 6
 """With more stretches of lines to read, one call to the parser for all of them is faster."""
 
@@ -34,6 +35,8 @@ class AnchoredCode:
     """Their qualified names, in order."""
     statements: Callable[[], Sequence[Statement]] = tuple
     is_value: bool = False
+    holds_routes: bool = False
+    """It is a function whose routes are symbols of their own. They are its code all the same."""
     scheme: int = FINGERPRINT_VERSION
     earlier: "Callable[[int], AnchoredCode | None]" = lambda _: None
 
@@ -158,7 +161,7 @@ class ParsedFile:
             signature=symbol.fingerprint.signature,
             body=symbol.fingerprint.body,
             inside=inside,
-            holds_members=symbol.container and symbol.kind not in VALUE_KINDS,
+            holds_members=symbol.container and symbol.kind not in (*VALUE_KINDS, *FUNCTION_KINDS),
             is_broken=is_broken,
             blocks=lambda: self.blocks(symbol),
             text=lambda: self.source(symbol),
@@ -169,6 +172,7 @@ class ParsedFile:
                 if each.line >= symbol.start_line
             ],
             is_value=symbol.kind in VALUE_KINDS and self.scheme > 1,
+            holds_routes=symbol.container and symbol.kind in FUNCTION_KINDS,
             scheme=self.scheme,
             earlier=lambda scheme: self._as_in_scheme(symbol, scheme),
         )

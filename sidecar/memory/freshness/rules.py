@@ -210,7 +210,9 @@ def _against(baseline: Baseline, version: Version, anchored: AnchoredCode) -> Ju
     if broken_evidence:
         reasons.append(broken_evidence)
     elif (body_changed and (reasons or not (has_evidence or anchored.holds_members))) or (
-        anchored.is_value and version.inside != anchored.inside and not has_evidence
+        (anchored.is_value or anchored.holds_routes)
+        and version.inside != anchored.inside
+        and not has_evidence
     ):
         reasons.append("body changed")
     if reasons:

@@ -25,6 +25,8 @@ _LABEL_AMONG = 2
 """`TEST_CASE_METHOD(Fixture, "name")` has its name second."""
 _QUOTED = re.compile(r"""(?:[A-Za-z@$]{0,2}|:)(\"{3}|["'`])(.*)\1|:(.*)""", re.S)
 _ESCAPED_QUOTE = re.compile(r"""\\(["'`])""")
+_FREELY_NAMED = ("suite", "test", "task")
+"""Their label is only a name. A route's path or an event's name is part of the signature too."""
 _WRAPPER = Call("through", "", label="none")
 
 _Captures = dict[str, list[Node]]
@@ -99,7 +101,7 @@ class CallFinder:
         method = words[index]
         name = rule.name.format(label=label, method=method, METHOD=method.upper().removeprefix(rule.strip))
         definition = Definition(rule.kind, node or link.method, {"secondary": "yes"}, label=name.strip())
-        if node is not None and is_exact and named is link:
+        if node is not None and is_exact and rule.kind in _FREELY_NAMED:
             definition.captures["label"] = [node]
         if rule.kind in ("route", "handler"):  # tells `app.get("/")` from `admin.get("/")`
             definition.role = words[0] if rule.kind == "route" else method
@@ -117,7 +119,8 @@ class CallFinder:
         """The literal, the label, and whether the label keeps all that the literal says."""
         for argument in link.arguments[:_LABEL_AMONG] if rule.label != "none" else ():
             node, captures = self._unwrapped(argument)
-            if "key" in captures and argument == link.arguments[0]:  # task purge: :environment
+            # The key names `task purge: :environment`, but not `define(version: 3)`.
+            if "key" in captures and argument == link.arguments[0] and rule.kind != "handler":
                 node, captures = self._unwrapped(captures["key"][0])
             if "literal" in captures:
                 text = text_of(node, source)

@@ -43,6 +43,7 @@ class Marks(Struct, frozen=True, gc=False):
     condition: tuple[bytes, ...] = ()
     branch: bool = False
     alternative: bool = False
+    items: bool = False
     opens: bool = False
     closes: bool = False
     sections: tuple[Section, ...] = ()
@@ -85,8 +86,9 @@ class ContextFinder:
                 amendments.append(Amendment(name, code, covers))
         return Marks(
             () if "unconditional" in found else self._tokens(found.get("condition", []), source),
-            "branch" in found or "alternative" in found,
+            not found.keys().isdisjoint(("branch", "alternative", "items")),
             "alternative" in found,
+            "items" in found,
             "opens" in found,
             "closes" in found,
             tuple(sections),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
-from tree_sitter import Node
+from tree_sitter import Node, Parser, Range
 
 from sidecar.syntax.fingerprint.hashes import (
     CLOSE,
@@ -151,7 +151,7 @@ class Outliner:
     def _opened(self, unit: list[Node], node: Node, marks: Marks, place: _Place, depth: int) -> Piece:
         """An `if` or the like, whose definitions belong to what encloses it."""
         at = unit.index(node)
-        inside = unit[:at] + node.children + unit[at + 1 :]
+        inside = unit[:at] + ((marks.items and self._items(node)) or node.children) + unit[at + 1 :]
         held = self._contents(inside, unit[0].start_point[0], place, depth + 1)
         if held.sections or held.amendments:
             marks = replace(marks, sections=tuple(held.sections.values()), amendments=tuple(held.amendments))
@@ -164,6 +164,15 @@ class Outliner:
             held.broken,
             marks=marks,
         )
+
+    def _items(self, node: Node) -> list[Node]:
+        """What the brackets of a Rust macro hold, if that parses as ordinary items."""
+        if node.child_count < 2:
+            return []
+        opening, closing = node.children[0], node.children[-1]
+        inside = Range(opening.end_point, closing.start_point, opening.end_byte, closing.start_byte)
+        root = Parser(self._grammar.parsed, included_ranges=[inside]).parse(self._source).root_node
+        return [] if root.has_error else root.children
 
     def _entries(
         self,
