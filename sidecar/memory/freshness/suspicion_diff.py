@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence, Set
 from functools import cached_property, lru_cache
 from itertools import chain
 
-from sidecar.memory.freshness.suspicion_words import token_terms, whole_terms
+from sidecar.memory.freshness.suspicion_words import token_terms
 from sidecar.syntax.model import Statement
 
 Tokens = tuple[str, ...]
@@ -46,6 +46,7 @@ class Diff:
             else:
                 self.removed[index] = renamed
         self.added = list(spare.elements())
+        self._present: dict[str, bool] = {}
         self._successors: dict[int, tuple[Tokens, float]] = {}
 
     @cached_property
@@ -61,15 +62,19 @@ class Diff:
         return bool(_holding(term, self.old_tokens))
 
     def has_now(self, term: str) -> bool:
-        return bool(_holding(term, self.new_tokens))
+        if term not in self._present:
+            self._present[term] = bool(_holding(term, self.new_tokens))
+        return self._present[term]
 
     def terms_beside(self, term: str, side: Sequence[Statement]) -> list[frozenset[str]]:
         """The terms of each statement, in `was` or `now`, that has this one."""
         tokens = _holding(term, self.old_tokens if side is self.was else self.new_tokens)
         return [terms_in(each.words) for each in side if not tokens.isdisjoint(each.words)] if tokens else []
 
-    def is_local(self, term: str) -> bool:
-        return any(term in whole_terms(name) for each in self.was for name in _bound(each.words))
+    def now_with_number(self, number: str) -> list[Tokens]:
+        start = number.partition(".")[0]
+        near = (each.words for each in self.now if number in each.words or start in each.words)
+        return [tokens for tokens in near if number in _with_whole_numbers(tokens)]
 
     @cached_property
     def kept_places(self) -> list[tuple[int, int]]:

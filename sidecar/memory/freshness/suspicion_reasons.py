@@ -40,4 +40,4 @@ def _shown(tokens: Tokens, start: int) -> str:
 
 def _spelled(tokens: Tokens) -> str:
     text = re.sub(r'" ([^"]*?) "', r'"\1"', " ".join(tokens[:_LONGEST]).replace("`", "'"))
-    return _SPACE_TO_DROP.sub(r"\1\2\3", text).rstrip(",;")
+    return _SPACE_TO_DROP.sub(r"\1\2\3", text).replace("= =", "==").rstrip(",;")

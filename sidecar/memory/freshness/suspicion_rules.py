@@ -37,9 +37,13 @@ def name_gone(prose: Prose, diff: Diff) -> str | None:
 
 def word_gone(prose: Prose, diff: Diff) -> str | None:
     """The note says "runs on Bun", and `bun` is now nowhere in the folder, not even as part of a name."""
-    for term in sorted(_whole_terms(chain(*diff.removed.values())) & prose.terms.keys()):
-        if not diff.has_now(term):
-            return f'it speaks of "{prose.terms[term]}", which is gone'
+    for old in diff.removed.values():
+        terms = _whole_terms(old) & prose.terms.keys()
+        gone = {term for term in terms if not diff.has_now(term)}
+        # Of `builder: dirhtml` only the label went, if `dirhtml` is still there.
+        is_label = old[1:2] == (":",) and gone <= whole_terms(old[0]) and terms - gone
+        if gone and not is_label:
+            return f'it speaks of "{prose.spelling(gone)}", which is gone'
     return None
 
 
@@ -50,6 +54,8 @@ def word_replaced(prose: Prose, diff: Diff) -> str | None:
     """
     for each in _replacements(prose, diff):
         old, new = diff.removed[each.statement], diff.successor(each.statement)[0]
+        if not each.word_before and old[1:2] == (":",):
+            continue  # only the label of a value changed
         context = terms_in(old) & terms_in(new) & prose.terms.keys()
         for term in sorted(_whole_terms(each.old) & prose.terms.keys() - terms_in(new)):
             if context and not any(context & terms for terms in diff.terms_beside(term, diff.now)):
@@ -66,14 +72,16 @@ def amount_changed(prose: Prose, diff: Diff) -> str | None:
         for number in _numbers(_without_messages(old)):
             if (said := prose.amount(number)) is None or said in still_said:
                 continue
-            is_linked = not terms_in(old).isdisjoint(prose.terms)
+            links = terms_in(old) & prose.terms.keys()
+            if any(links & terms_in(each) for each in diff.now_with_number(number)):
+                continue  # it is still said elsewhere
             new, loss = diff.successor(index)
             is_replaced = loss <= 0.5 and not set(_numbers(new)) <= set(_numbers(old))
             if loss <= 0.5 and not is_replaced and any(map(_is_constant, set(new) - set(old))):
                 continue  # most likely the same number, given a name
             # Small numbers are everywhere, so one needs more than its digit to tie it to the note.
             is_rare = number not in ("0", "1") and number not in diff.new_tokens
-            if is_linked + is_replaced + is_rare >= 2 or (is_rare and len(number) > 1):
+            if bool(links) + is_replaced + is_rare >= 2 or (is_rare and len(number) > 1):
                 return f'it says "{said}", and {what_became(diff, index)}'
     return None
 
@@ -93,7 +101,8 @@ def setting_changed(prose: Prose, diff: Diff) -> str | None:
         )
         after = old[old.index(each.word_before) + 1 :]
         is_assigned = not {"=", ":", ":=", "("}.isdisjoint(after[:2]) or len(old) == 2
-        if "pinned" in prose.claims if is_version else is_assigned:
+        is_one_of_many = sum(each.word_before in other.words[:2] for other in diff.was) > 2
+        if ("pinned" in prose.claims if is_version else is_assigned) and not is_one_of_many:
             return f'it speaks of "{prose.spelling(spoken)}", and {what_became(diff, each.statement)}'
     return None
 

@@ -25,6 +25,8 @@ class Signals(NamedTuple):
     """The words added, as a share of those that there were."""
     shift: float
     """How much more or less often the note's words now occur."""
+    brevity: float
+    """1 for code of one statement, 1/2 for four: in long code some statement is always losing something."""
     line_changed: float = 0.0
     """1 if the statement at which the note was written changed."""
     nearby_loss: float = 0.0
@@ -39,8 +41,8 @@ class Model(NamedTuple):
         return 1 / (1 + exp(-self.bias - sum(a * b for a, b in zip(self.weights, signals, strict=True))))
 
 
-WITHOUT_LINE = Model(-4.6, Signals(2.6, 1.5, 2.0, 2.5, 2.0))
-WITH_LINE = Model(-5.0, Signals(1.5, 0.3, 1.5, 2.4, 2.3, 2.2, 3.7))
+WITHOUT_LINE = Model(-4.8, Signals(2.6, 1.2, 2.0, 2.0, 2.2, 1.5, 0.0, 0.0))
+WITH_LINE = Model(-5.1, Signals(1.7, 0.1, 1.5, 2.2, 2.3, 0.9, 2.1, 3.7))
 THRESHOLD = 0.23
 
 _UNLINKED_WEIGHT = 0.5
@@ -80,6 +82,7 @@ def measure(prose: Prose, diff: Diff, written_at: int | None) -> Signals:
         linked_changed=sum(links[index] for index in diff.removed) / (sum(links) or 1),
         deepest_loss=max(deepest, default=0.0),
         growth=min(1.0, max(0, grown) / max(1, sum(map(_size, was)))),
+        brevity=len(was) ** -0.5,
         shift=sum(shifts) / (len(shifts) + 1),
     )
     if written_at is None:

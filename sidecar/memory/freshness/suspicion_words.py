@@ -16,6 +16,7 @@ _LONGEST_TOKEN = 300
 # English and code both use these everywhere, so sharing one means nothing.
 _EMPTY_WORDS = STOP_WORDS | frozenset(
     words_of(
+        "class default final int match private protected public static string void "
         "about after again all already also always another any because been before being both but cannot "
         "case code const could def did doesn don each either else err even ever every false fn func "
         "function get had here instead into isn just let like ll made make makes may might more most much "
@@ -58,6 +59,9 @@ _AMOUNT = re.compile(
     rf"(?:[ -]?({'|'.join(_UNITS)})(?!\w))?",
     re.I,
 )
+_NUMBERED_PART = re.compile(r"(?:[A-Z]?[a-z]+|[A-Z]+)\d+")
+_LIGHT_VERB = re.compile(r"(?:run|call|support|allow|add|include|import|perform|depend|rely)\w{0,3}", re.I)
+_PASSIVE = re.compile(r"\b(?:is|are|be|gets?)(?: not| never|n['’]t) ", re.I)
 _NAME = re.compile(r"`+([^`\n]+)`+|\b(\w+_\w+|_\w+|\w*[a-z][A-Z]\w*|\w+(?=\(\)))")
 _DENIAL = re.compile(
     r"(?:\b(?:no|not|never|without|avoids?|nothing|instead of|rather than)|\b\w+n['’]t)"
@@ -74,7 +78,7 @@ _CLAIMS = {
     "inside": r"inside|within|under|hold(?:s|ing)|held",
     "outside": r"outside",
     "always": r"always|every|unconditional(?:ly)?|regardless|even (?:if|when|on)",
-    "pinned": r"pin(?:s|ned)?|(?:not|never|n't) (?:upgrade|bump|update)|stays? (?:on|at)",
+    "pinned": r"pin(?:s|ned)?(?! with| by| using| via)|(?:not|never|don't) (?:upgrade|bump)|stays? (?:on|at)",
 }
 # What a note may deny in one word, and code brings in under another.
 _SYNONYMS = {
@@ -164,9 +168,9 @@ def numbers_in(token: str) -> list[str]:
 def _word_terms(word: str) -> tuple[str, ...]:
     if word.lower() in _EMPTY_WORDS or word[0].isdigit():
         return ()
-    return tuple(
-        form for form in forms_of(word) if len(form) > 1 and form not in _EMPTY_WORDS and not form.isdigit()
-    )
+    # `sha1` is one word in `lazy_sha1`.
+    forms = (*forms_of(word), *map(str.lower, _NUMBERED_PART.findall(word[:_LONGEST_TOKEN])))
+    return tuple(form for form in forms if len(form) > 1 and form not in _EMPTY_WORDS and not form.isdigit())
 
 
 def _by_value(number: str) -> str:
@@ -204,16 +208,20 @@ def _denials(text: str) -> Iterator[Denial]:
         if _CONDITION.search(ahead):
             continue
         denied = _CLAUSE.split(found[1])[0].strip()
-        phrase = text[found.start() : found.start(1)] + denied
-        subject = re.split(r"[.,;:]", _CLAUSE.split(ahead)[-1])[-1]
+        phrase = " ".join((text[found.start() : found.start(1)] + denied).split())
+        subject = re.split(r"[.,;:](?!\w)", _CLAUSE.split(ahead)[-1])[-1]
         clause = token_terms(f"{subject} {denied}")
-        terms = [whole_term(word) for word in words_of(denied) if _word_terms(word)]
-        for position, term in enumerate(terms):
+        words = [word for word in words_of(denied) if _word_terms(word) and not _LIGHT_VERB.fullmatch(word)]
+        for position, term in enumerate(map(whole_term, words)):
             # Further words count only if they are the usual things to deny: "no client-side caching".
             is_usual = len(synonyms(term)) > 1
             if position == 0 or is_usual:
                 is_loose = is_usual or not re.match(r"not |\w+n['’]t", phrase, re.I)
-                yield Denial(" ".join(phrase.split()), term, clause - synonyms(term), is_loose)
+                yield Denial(phrase, term, clause - synonyms(term), is_loose)
+        # "SVG is not supported" denies its subject.
+        subjects = [word for word in words_of(subject) if _word_terms(word)]
+        if subjects and _PASSIVE.search(subject + phrase) and not any(len(synonyms(t)) > 1 for t in clause):
+            yield Denial(" ".join((subject + phrase).split()), whole_term(subjects[0]), frozenset(), False)
 
 
 @lru_cache(maxsize=1000)
