@@ -57,6 +57,10 @@ class Status(Struct):
     skipped_count: int
     problems: list[str]
     """What a person should know of: a broken note file, a lost database, a reached limit."""
+    partly_understood: list[SkippedFile] = []
+    """Every file with code that its grammar cannot read, and the lines."""
+    unread_count: int = 0
+    """Files that have not been read yet, and so may be missing from the lists."""
 
 
 GET_STATUS = Operation(

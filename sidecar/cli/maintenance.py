@@ -54,6 +54,11 @@ def status() -> None:
         table([(plain(file["path"]), dim(file["reason"])) for file in skipped[:_SKIPPED_SHOWN]], "  ")
         if state["skipped_count"] > _SKIPPED_SHOWN:
             say(dim("  and more: see sidecar status --json"))
+    if partly := state["partly_understood"]:
+        say(f"\nPartly understood, {counted(len(partly), 'file')}:")
+        table([(plain(file["path"]), dim(file["reason"])) for file in partly], "  ")
+    if unread := state["unread_count"]:
+        say(dim(f"\n{counted(unread, 'file')} not read yet: run sidecar status again to check the rest."))
     _print_problems(state)
 
 

@@ -25,6 +25,8 @@ from sidecar.store.migrations import SCHEMA_VERSION
 from sidecar.store.opening import DATABASE_FILE, losses, rewrite_database
 
 _SKIPPED_SHOWN = 100
+_READING_SECONDS = 10
+"""How long a status waits for files that the name index has not read yet."""
 
 log = logging.getLogger(__name__)
 
@@ -102,10 +104,8 @@ class System(Service):
     def _status(self, call: Call, _: Params) -> api.Status:
         worktree, store = call.worktree, self._repository.store
         index = self._history.progress(call)
-        unparsed = self._repository.parser.skipped.items()
-        skipped = {path: reason for path, reason in unparsed if path in worktree.code.blobs} | dict(
-            worktree.skipped
-        )
+        gaps = self._repository.names.gaps(worktree.code, _READING_SECONDS)
+        skipped = gaps.skipped | dict(worktree.skipped)
         problems = [*losses(store), *call.monitor.settings_files.warnings]
         problems += [call.monitor.scanner.watcher.problem] if call.monitor.scanner.watcher.problem else []
         problems += [problem for service in self._services for problem in service.problems(call)]
@@ -128,6 +128,8 @@ class System(Service):
             skipped=[api.SkippedFile(*entry) for entry in sorted(skipped.items())[:_SKIPPED_SHOWN]],
             skipped_count=len(skipped),
             problems=problems,
+            partly_understood=[api.SkippedFile(*entry) for entry in sorted(gaps.partly_understood.items())],
+            unread_count=gaps.unread,
         )
 
     def _reindex(self, call: Call, _: Params) -> api.IndexProgress:

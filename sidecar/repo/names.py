@@ -2,9 +2,11 @@
 
 Entries are kept by blob, so they hold for any commit or worktree. Those of HEAD are filled in the background
 and saved in a cache file. A file that has no entry yet is parsed when a question needs it.
+An entry also says what in its file was not understood, so that `sidecar status` can name every such file.
 """
 
 import re
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -27,6 +29,9 @@ from sidecar.syntax.model import FINGERPRINT_VERSION, Outline
 _FORMAT = f"{__version__} {FINGERPRINT_VERSION}"
 _WORTH_SAVING = 50
 _SPARE_ENTRIES = 2000
+_LINES_SHOWN = 3
+_SKIPPED, _PARTLY_UNDERSTOOD = "\0s", "\0p"
+"""Each starts an entry's first line, whose rest is the reason."""
 _NAME = re.compile("^[^\0\n]+", re.M)
 
 
@@ -43,6 +48,15 @@ class Definition(NamedTuple):
         return symbol_id(self.path, self.key)
 
 
+class Gaps(NamedTuple):
+    """Reasons by path."""
+
+    skipped: dict[str, str]
+    partly_understood: dict[str, str]
+    unread: int
+    """How many files there was no time to read."""
+
+
 def definitions_in(path: str, outline: Outline) -> list[Definition]:
     symbols = outline.symbols.values()
     return [Definition(path, s.name, s.key, s.qualified, s.kind, s.role) for s in symbols if s.key]
@@ -50,8 +64,25 @@ def definitions_in(path: str, outline: Outline) -> list[Definition]:
 
 def _entry(path: str, text: str) -> str:
     """A file's definitions as one string, which is small and quick to search. This runs in a worker."""
-    defined = definitions_in(path, process_reader().outline(path, text))
-    return "".join("\0".join(each[1:]) + "\n" for each in defined if not {"\0", "\n"} & {*each.key})
+    outline = process_reader().outline(path, text)
+    defined = [each for each in definitions_in(path, outline) if not {"\0", "\n"} & {*each.key}]
+    return _gap(outline) + "".join("\0".join(each[1:]) + "\n" for each in defined)
+
+
+def _gap(outline: Outline) -> str:
+    if outline.skipped:
+        return f"{_SKIPPED}{outline.skipped}\n"
+    kinds = (("something is left open", outline.broken), ("compared token by token", outline.unreadable))
+    reasons = [f"{what} at {_lines(ranges)}" for what, ranges in kinds if ranges]
+    return f"{_PARTLY_UNDERSTOOD}{'; '.join(reasons)}\n" if reasons else ""
+
+
+def _lines(ranges: tuple[tuple[int, int], ...]) -> str:
+    """`line 4`, or `lines 4, 9-12, 20 and 2 more`."""
+    spelt = [f"{first}-{last}" if first < last else str(first) for first, last in sorted(set(ranges))]
+    more = f" and {len(spelt) - _LINES_SHOWN} more" if len(spelt) > _LINES_SHOWN else ""
+    shown = ", ".join(spelt[:_LINES_SHOWN])
+    return f"{'line' if shown.isdigit() else 'lines'} {shown}{more}"
 
 
 class NameIndex:
@@ -81,12 +112,24 @@ class NameIndex:
         for path, entry in [
             (path, each) for path, key in self._keys_of(code) if word in (each := entries.get(key, ""))
         ]:
-            yield from (Definition(path, *line.split("\0")) for line in entry.split("\n") if word in line)
+            lines = (line for line in entry.split("\n") if word in line and not line.startswith("\0"))
+            yield from (Definition(path, *line.split("\0")) for line in lines)
 
     def names(self, code: Snapshot) -> set[str]:
         self._read(code, self._missing(code), self._pool)
         entries = (self._entries.get(key, "") for _, key in in_turns(self._keys_of(code)))
         return {name for entry in entries for name in _NAME.findall(entry)}
+
+    def gaps(self, code: Snapshot, seconds: float) -> Gaps:
+        """The files that were not read in full. Those without an entry are read now, for about `seconds`."""
+        missing, deadline = self._missing(code), time.monotonic() + seconds
+        while missing and time.monotonic() < deadline:
+            self._read(code, dict([missing.popitem()]), self._pool)
+        found: dict[str, dict[str, str]] = {_SKIPPED: {}, _PARTLY_UNDERSTOOD: {}}
+        for path, key in self._keys_of(code):
+            if (entry := self._entries.get(key, "")).startswith("\0"):
+                found[entry[:2]][path] = entry[2 : entry.index("\n")]
+        return Gaps(found[_SKIPPED], found[_PARTLY_UNDERSTOOD], len(missing))
 
     def fill(self, heads: list[Snapshot], worker: Worker) -> None:
         """Read what these commits define, and save that once enough has changed."""
@@ -120,8 +163,8 @@ class NameIndex:
             if (text := code.text(path) or contents.text(blob)) is not None:
                 try:
                     self._entries[key] = runner.run(PARSE_SECONDS, _entry, path, text)
-                except BadInput:
-                    self._entries[key] = ""
+                except BadInput as failure:
+                    self._entries[key] = f"{_SKIPPED}{failure}\n"
             elif contents.objects.find(blob):
                 self._entries[key] = ""  # binary or too large, as opposed to missing
         if len(self._entries) > 2 * max(self._in_use, len(self._saved)) + _SPARE_ENTRIES:

@@ -37,22 +37,15 @@ class IsolatedParser:
         self.pool = Pool(__name__, "sidecar.syntax.reader")
         self._scheme = FINGERPRINT_VERSION
         self._results: Cache[tuple[object, ...], Any] = Cache(_CACHED_BYTES)
-        self.skipped: dict[str, str] = {}
-        """Why files that have a grammar were not parsed, the last time that each was tried."""
 
     def in_scheme(self, scheme: int) -> "IsolatedParser":
         other = copy(self)
-        other._scheme, other.skipped = scheme, {}
+        other._scheme = scheme
         return self if scheme == self._scheme else other
 
     def outline(self, path: str, text: str) -> Outline:
         found = self._ask(Outline, "outline", path, text)
-        outline = unparsed_outline(path, text, found) if isinstance(found, str) else found
-        if outline.skipped:
-            self.skipped[path] = outline.skipped
-        else:
-            self.skipped.pop(path, None)
-        return outline
+        return unparsed_outline(path, text, found) if isinstance(found, str) else found
 
     def statements(self, path: str, text: str, first_line: int, last_line: int) -> tuple[Statement, ...]:
         found = self._ask(tuple[Statement, ...], "statements", path, text, first_line, last_line)
