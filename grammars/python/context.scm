@@ -8,6 +8,7 @@
 (with_statement (with_clause) @condition)
 (match_statement subject: (_) @condition) @branch
 (case_clause [(case_pattern) (if_clause)] @condition) @alternative
+(list) @branch
 
 ; HOSTS += ["*"], HOSTS["a"] = 1, HOSTS.append("*"), del HOSTS[0], HOSTS = HOSTS + ["*"]
 ((expression_statement [

@@ -2,6 +2,10 @@
 (class_definition name: (_) @name body: (_) @members) @definition.class
 (type_alias_statement left: (type [(identifier) @name (generic_type (identifier) @name)]) right: (_) @body) @definition.type
 
+; [Since scheme 2]
+((assignment left: (identifier) @name right: (list) @members) @definition.variable
+  (#eq? @name "urlpatterns") (#set! holds "value"))
+; [Every scheme]
 (assignment left: (identifier) @name right: (_)? @body) @definition.variable
 (assignment left: [(pattern_list (identifier) @name) (tuple_pattern (identifier) @name)] right: (_) @body) @definition.variable
 

@@ -52,3 +52,25 @@ def test_each_link_of_a_chain_has_its_own_lines():
 def test_tests_of_one_name_are_numbered_and_routes_are_told_apart_by_their_receiver():
     text = 'it("a", () => 1)\nit("a", () => 2)\napp.get("/", f)\nadmin.get("/", f)\n'
     assert list(Reader().outline("a.js", text).symbols)[1:] == ["a#1", "a#2", "GET /(app)", "GET /(admin)"]
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_file_that_is_cut_short_reads_as_it_does_afresh(name):
+    path, source, reader = CASES[name]["file"], CASES[name]["source"], Reader()
+    for end in range(0, len(source), 41):
+        assert reader.outline(path, source[:end]) == Reader().outline(path, source[:end])
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "key"),
+    [
+        ("jest", "toBe(1.01)", "toBe(1.01, f(", "total2.rounds, and doesn't drift"),
+        ("express", "res.json(req.user)", "res.json(req.", "GET /me"),
+        ("rspec", "eq 1.01", "eq f(1.01,", "Cart.when empty.rounds"),
+    ],
+)
+def test_a_half_typed_line_touches_no_other_symbol(name, old, new, key):
+    path, source = CASES[name]["file"], CASES[name]["source"]
+    text = edited(source, old, new)
+    assert changes({path: source}, {path: text}) == [f"{key}: body"]
+    assert Reader().outline(path, text).symbols[key].broken

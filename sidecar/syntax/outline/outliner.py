@@ -25,7 +25,7 @@ from sidecar.syntax.outline.calls import CallFinder
 from sidecar.syntax.outline.context import UNMARKED, ContextFinder, Marks, Section, as_condition, shebang
 from sidecar.syntax.outline.definitions import Definition, DefinitionFinder, names, parameter_types, role_of
 from sidecar.syntax.outline.keys import Entry
-from sidecar.syntax.outline.pieces import Contents, Piece, as_secondary, under
+from sidecar.syntax.outline.pieces import ROUTE_KINDS, Contents, Piece, as_secondary, under
 from sidecar.syntax.parse.indentation import starts_unfinished
 
 _DEEPEST_CONTAINER = 40  # past it, a container is one symbol with all that it holds
@@ -36,7 +36,6 @@ _VALUES = ("variable", "constant", "field")
 _FORMS = {"constant": b"constant"}  # some languages say so outside the definition
 _AS_MEMBER = {"function": "method", "variable": "field"}
 
-_GOVERNED_BY_CALLS = ("route", "group")
 
 _Place = str
 """Definitions are symbols in a `module` or a `type`. Elsewhere only calls make symbols (see `Call.within`).
@@ -68,7 +67,9 @@ class Outliner:
         interpreter = shebang(source) if self._grammar.language.scheme > 1 else ()
         comments = [each for each in held.comments if not (interpreter and each.startswith(b"#!"))]
         doc = doc_digest(comments, self._grammar.language)
-        fingerprint = Fingerprint(NOTHING, digest(held.code), doc, digest(held.layout))
+        order = held.order()
+        body = mixed(digest(held.code), order_digest(order))
+        fingerprint = Fingerprint(NOTHING, body, doc, digest(held.layout), order=order)
         tokens, members = "".join(held.tokens), tuple(held.entries)
         context = (*interpreter, *held.directives)
         return Entry(
@@ -324,19 +325,15 @@ class Outliner:
             layout = [source[first.start_byte : head_end].rstrip(), *held.layout]
             if self._grammar.language.scheme > 1 and (tail := self._tail(members, last)):
                 layout.append(tail)
-            order = (
-                letters(held.order(ordered.split()))
-                if (ordered := definition.settings.get("ordered"))
-                else ""
-            )
+            if definition.kind != "through":  # what encloses a wrapper orders its members
+                order = held.order(definition.settings.get("ordered"))
             similar = letters(signature + body) + "".join(held.tokens)
             body, docs = [*filter(None, body), *held.code], docs + held.comments
             entries = [(offset + origin - row, entry) for offset, entry in held.entries]
             if definition.label is not None:
                 header = as_condition(signature)
                 entries = [
-                    (at, under(header, each) if each.kind in _GOVERNED_BY_CALLS else each)
-                    for at, each in entries
+                    (at, under(header, each) if each.kind in ROUTE_KINDS else each) for at, each in entries
                 ]
             broken = held.broken or (node.has_error and self._is_broken_around(node, members))
         else:

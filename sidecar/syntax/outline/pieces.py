@@ -9,9 +9,11 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sidecar.syntax.fingerprint.hashes import digest
+from sidecar.syntax.fingerprint.hashes import digest, letters
 from sidecar.syntax.outline.context import UNMARKED, Amendment, Marks, Section
 from sidecar.syntax.outline.keys import Entry
+
+ROUTE_KINDS = ("route", "group")
 
 Placed = tuple[int, Entry]
 """An entry with its row."""
@@ -113,15 +115,20 @@ class Contents:
         )
         return tuple((row, _with_body(each, implied)) for row, each in entries) if any(implied) else entries
 
-    def order(self, kinds: list[str]) -> list[bytes]:
-        """The names of the members of these kinds. `unnamed` is for Go's embedded fields and the like."""
+    def order(self, ordered: str | None = None) -> str:
+        """`Fingerprint.order`, for the kinds of member in `ordered`. There, `unnamed` is code that is no symbol.
+
+        Among routes order always counts: the first that fits answers, after the middleware above it.
+        """
+        kinds = ordered.split() if ordered else (*ROUTE_KINDS, "unnamed")
         found = [
             (index + 1, 0, each.name.encode())
             for index, (_, each) in enumerate(self.entries)
             if each.kind in kinds
         ]
-        found += [(index, 1, code) for index, code in self.unnamed if "unnamed" in kinds]
-        return [each[2] for each in sorted(found, key=lambda each: each[:2])]
+        if found and "unnamed" in kinds:
+            found += [(index, 1, code) for index, code in self.unnamed]
+        return letters(each[2] for each in sorted(found, key=lambda each: each[:2]))
 
 
 def under(condition: tuple[bytes, ...], entry: Entry) -> Entry:
