@@ -40,7 +40,13 @@ FORMATTERS = {
     "prettier": Formatter(
         "prettier --write --no-config --print-width 60 --no-semi --single-quote --jsx-single-quote"
         " --arrow-parens avoid --prose-wrap always --embedded-language-formatting off",
-        ".js .jsx .ts .tsx .md",
+        ".js .jsx .ts .tsx .md .yaml .yml .json",
+    ),
+    # Without the last option above, prettier leaves all of a Vue file as it is.
+    "prettier-vue": Formatter(
+        "prettier --write --no-config --print-width 50 --no-semi --arrow-parens avoid"
+        " --vue-indent-script-and-style",
+        ".vue",
     ),
     "gofmt": Formatter("gofmt -w", ".go", untidy_go),
     "rustfmt": Formatter("rustfmt --edition 2021 --config max_width=70,skip_children=true", ".rs"),
@@ -62,9 +68,9 @@ def alarms(path: str, before: str, after: str) -> tuple[int, list[str]]:
         assert located is not None
         if not pair.old or not pair.new or set(pair.changes) - {"format", "doc"}:
             found.append(f"{located.id}: {' '.join(pair.changes)}")
-        elif not located.symbol.container and digests(old, before, pair.old.symbol) != digests(
-            new, after, pair.new.symbol
-        ):
+        elif (not located.symbol.container or path.endswith(".vue")) and digests(
+            old, before, pair.old.symbol
+        ) != digests(new, after, pair.new.symbol):
             found.append(f"{located.id}: statements")
     return len(pairs), found
 
@@ -106,7 +112,7 @@ def main() -> None:
     parser.add_argument("--most", type=int, default=300, help="files for each formatter")
     options = parser.parse_args()
     for name in FORMATTERS:
-        if folders := getattr(options, name):
+        if folders := getattr(options, name.replace("-", "_")):
             with tempfile.TemporaryDirectory() as copy:
                 measure(name, folders, options.most, Path(copy))
 

@@ -9,8 +9,10 @@ from lsprotocol import types
 from sidecar.lsp.buffer import Buffer
 from sidecar.lsp.uris import local_path
 from sidecar.memory.format.parsing import is_note_file
+from sidecar.repo.discovery import Place
+from sidecar.repo.generated import GeneratedAsText, main_checkout
 from sidecar.syntax.language.settings import language_of
-from sidecar.syntax.model import WORD, Outline, Symbol
+from sidecar.syntax.model import WORD, Outline, Parser, Symbol
 from sidecar.syntax.reader import Reader
 
 
@@ -18,6 +20,11 @@ from sidecar.syntax.reader import Reader
 def reader() -> Reader:
     """One for all documents, so that the trees that are kept have one limit."""
     return Reader(kept_bytes=512 * 1024)
+
+
+def parser_for(place: Place) -> Parser:
+    """Reads a project's files as its daemon does."""
+    return GeneratedAsText(reader(), main_checkout(place))
 
 
 class Document:
@@ -28,6 +35,7 @@ class Document:
         self.file = local_path(uri)
         self.path = ""
         """In the project's worktree. Empty for a file that is not part of the code."""
+        self.parser: Parser = reader()
         self.is_note = bool(self.file and is_note_file(self.file))
         self.unknown_anchors: dict[str, str] = {}
         """In a note's file, why some targets name nothing."""
@@ -46,7 +54,7 @@ class Document:
     def outline(self) -> Outline:
         text = self.buffer.text
         if self._read is None or self._read[0] is not text:
-            self._read = text, reader().outline(self.path or os.path.basename(self.file or ""), text)
+            self._read = text, self.parser.outline(self.path or os.path.basename(self.file or ""), text)
             self._names = None
         return self._read[1]
 

@@ -35,7 +35,7 @@ def noted_use(project: Project, document: Document, line: int, column: int) -> N
     word = next((each[0] for each in words if each.start() <= column < each.end()), None)
     if not (word and _may_be_noted(project, document, word)):
         return None
-    uses = reader().uses(document.path, text)
+    uses = document.parser.uses(document.path, text)
     if not (reference := _reference_at(uses, line, column)):
         return None
     names = names_meant(uses, reference)

@@ -6,7 +6,7 @@ from typing import Any
 from sidecar.api.errors import SidecarError
 from sidecar.api.memory_checks import FileNotes, NotedSymbols
 from sidecar.lsp.daemon_connection import DaemonConnection
-from sidecar.lsp.document import Document, reader
+from sidecar.lsp.document import Document, parser_for
 from sidecar.lsp.refresher import Refresher
 from sidecar.memory.freshness.placed_notes import PlacedNote, PlacedNotes
 from sidecar.syntax.ids import SymbolId
@@ -105,7 +105,7 @@ class ProjectNotes:
                 raise
             earlier = self.by_path.get(path)
             if earlier is None or earlier.notes != notes:
-                self.by_path[path] = PlacedNotes(path, notes, reader())
+                self.by_path[path] = PlacedNotes(path, notes, parser_for(self._daemon.place))
                 self._on_file_changed(path)
 
     def _used_files(self, opened: list[str]) -> list[str]:

@@ -4,7 +4,7 @@ import re
 
 from lsprotocol import types
 
-from sidecar.lsp.document import Document, reader
+from sidecar.lsp.document import Document
 from sidecar.syntax.ids import symbol_id
 from sidecar.syntax.language.settings import language_of
 from sidecar.syntax.model import Symbol
@@ -51,7 +51,7 @@ class Selection:
         document, symbol = self.document, self.symbol
         if symbol.key and self._first <= symbol.line:
             return None
-        found = reader().statements(document.path, document.buffer.text, self._first, symbol.end_line)
+        found = document.parser.statements(document.path, document.buffer.text, self._first, symbol.end_line)
         for line in range(self._first, symbol.end_line + 1):
             looks_like_comment = _COMMENT.match(document.buffer.line(line))
             # With no grammar a comment counts as a statement. With one, `#include` and `*p = 0` are code.

@@ -9,7 +9,7 @@ from sidecar.daemon.client import Client
 from sidecar.lsp import diagnostics, escalations, note_files
 from sidecar.lsp.buffer import Buffer
 from sidecar.lsp.daemon_connection import DaemonConnection
-from sidecar.lsp.document import Document
+from sidecar.lsp.document import Document, parser_for
 from sidecar.lsp.editor import Editor
 from sidecar.lsp.project import Project
 from sidecar.lsp.refresher import Refresher
@@ -121,6 +121,7 @@ class Session:
         assert document.file
         if is_inside(document.file, place.root) and not is_inside(document.file, place.common_dir):
             path = os.path.relpath(document.file, place.root).replace(os.sep, "/")
+            document.parser = parser_for(place)
             document.path = path if _can_be_named(path, place.root) else ""
             is_global = is_inside(document.file, os.path.realpath(self.client.home.data))
             document.is_note &= is_global or path.rpartition("/")[0] == NOTES_FOLDER

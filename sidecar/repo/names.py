@@ -17,6 +17,7 @@ import msgspec
 
 from sidecar import __version__
 from sidecar.repo.cache import cached_property
+from sidecar.repo.generated import is_generated
 from sidecar.repo.parser import PARSE_SECONDS, process_reader
 from sidecar.repo.snapshot import Snapshot
 from sidecar.repo.workers import BadInput, Pool, Worker
@@ -86,7 +87,8 @@ def _lines(ranges: tuple[tuple[int, int], ...]) -> str:
 
 
 class NameIndex:
-    def __init__(self, pool: Pool, cache_file: Path) -> None:
+    def __init__(self, pool: Pool, cache_file: Path, checkout: str) -> None:
+        self._checkout = checkout
         self._pool, self._cache_file = pool, cache_file
         self._saved: set[str] = set()
         self._in_use = 0
@@ -151,7 +153,9 @@ class NameIndex:
         if code not in self._keys:
             files = ((path, blob, language_of(path)) for path, blob in in_turns(code.blobs.items()))
             self._keys[code] = [
-                (path, f"{blob} {language.name}") for path, blob, language in files if language
+                (path, f"{blob} {language.name}")
+                for path, blob, language in files
+                if language and not is_generated(self._checkout, path)
             ]
         return self._keys[code]
 

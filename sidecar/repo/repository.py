@@ -13,6 +13,7 @@ from sidecar.repo.contents import Contents
 from sidecar.repo.discovery import Home, Place
 from sidecar.repo.disk.listing import exclusion
 from sidecar.repo.events import Events
+from sidecar.repo.generated import GeneratedAsText, main_checkout
 from sidecar.repo.git.commands import Git
 from sidecar.repo.git.head import file_signature
 from sidecar.repo.names import NameIndex
@@ -54,8 +55,9 @@ class Repository:
         self.git = Git(place.common_dir, None, git_environment)
         self.contents = Contents(self.git, database)
         self.parser = IsolatedParser()
-        self.sources = Sources(self.contents, self.parser)
-        self.names = NameIndex(self.parser.pool, self.store / "names")
+        self.checkout = main_checkout(place)
+        self.sources = Sources(self.contents, GeneratedAsText(self.parser, self.checkout))
+        self.names = NameIndex(self.parser.pool, self.store / "names", self.checkout)
         self.report: Callable[[Exception], object] = lambda _: None
         """Takes the failures of background work."""
         self.is_closing = False

@@ -9,6 +9,7 @@ from sidecar.syntax.fingerprint.hashes import plain_text
 from sidecar.syntax.language.grammar import Grammar, load
 from sidecar.syntax.language.settings import language_of
 from sidecar.syntax.model import FINGERPRINT_VERSION, Outline, Statement, Symbol, Uses
+from sidecar.syntax.outline.components import Component
 from sidecar.syntax.outline.data import DataOutliner
 from sidecar.syntax.outline.keys import Entry, symbols_of
 from sidecar.syntax.outline.outliner import Outliner
@@ -28,6 +29,7 @@ class _Cached:
     outline: Outline
     parsed: trees.ParsedSource | None = None
     uses: Uses | None = None
+    component: Component | None = None
 
 
 class Reader:
@@ -53,7 +55,8 @@ class Reader:
         if reading is None or reading.parsed is None:
             return plain_statements(text, first_line, last_line)
         found = statements_in(reading.parsed, reading.outline, first_line, last_line)
-        return with_masked_tokens(found, reading.parsed, reading.outline, first_line, last_line)
+        found = with_masked_tokens(found, reading.parsed, reading.outline, first_line, last_line)
+        return reading.component.with_statements(found, first_line, last_line) if reading.component else found
 
     def uses(self, path: str, text: str) -> Uses:
         reading = self._read(path, text) if language_of(path, self._scheme) else None
@@ -63,6 +66,8 @@ class Reader:
             uses = uses_in(reading.parsed, reading.outline)
             references = tuple(trees.with_true_columns(reading.parsed, text, uses.references))
             reading.uses = replace(uses, references=references)
+            if reading.component:
+                reading.uses = reading.component.with_uses(reading.uses)
         return reading.uses
 
     def _read(self, path: str, text: str) -> _Cached:
@@ -77,10 +82,14 @@ class Reader:
             return _Cached(text, _unparsed(path, source))
         if language.most_bytes and len(source) > language.most_bytes:
             return _Cached(text, whole_outline(path, text))
+        grammar, before = load(language.name, self._scheme), earlier.parsed if earlier else None
         try:
-            reading = self._parse(
-                path, text, source, load(language.name, self._scheme), earlier.parsed if earlier else None
-            )
+            if language.embedding:
+                component = Component(source, grammar)
+                reading = self._parse(path, text, component.scripts, grammar, before)
+                reading.outline, reading.component = component.with_outline(reading.outline), component
+            else:
+                reading = self._parse(path, text, source, grammar, before)
         except trees.ParseRefused as refusal:
             reading = _Cached(text, _unparsed(path, source, language.name, str(refusal)))
         self._keep(path, reading)
@@ -101,11 +110,12 @@ class Reader:
             return {each.key: each for each in trees.with_true_columns(parsed, text, found.values())}
 
         # Only a tree without errors is the same however it was reached.
-        earlier = None if earlier is None or earlier.has_error else earlier
+        earlier = None if earlier is None or earlier.has_error or not language.incremental else earlier
         parsed = trees.parse(grammar, source, earlier)
         if language.sections:
             parsed = trees.parse(grammar, source) if earlier and parsed.has_error else parsed
-            return _Cached(text, with_open_fences(Outline(language.name, symbols(parsed)), text), parsed)
+            outline = Outline(language.name, symbols(parsed))
+            return _Cached(text, with_open_fences(outline, text) if language.code_fences else outline, parsed)
         if parsed.has_error:
             parsed, outline = error_recovery.recover(parsed, earlier, symbols)
             return _Cached(text, outline, parsed)

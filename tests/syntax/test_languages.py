@@ -49,7 +49,7 @@ def test_symbol_moves_to_another_file(language):
         {path: source, f"b/{path}": prelude + postlude},
         {path: "\n".join(lines), f"b/{path}": prelude + moved + postlude},
     )
-    assert found == sorted(f"{each}: moved" for each in symbols if each.split(".")[0] == key)
+    assert found == sorted(f"{each}: moved" for each in symbols if f"{each}.".startswith(f"{key}."))
 
 
 @each_language
@@ -74,7 +74,8 @@ def test_formatting_changes_no_statement_and_a_new_body_does(language):
     sample = SAMPLES[language]
 
     def digests(text):
-        return {each.digest for each in Reader().statements(sample["file"], text, 1, 1000)}
+        found = Reader().statements(sample["file"], text, 1, 1000)
+        return {(each.digest, len(each.enclosing)) for each in found}
 
     for name, (old, new, expected) in sample["edits"].items():
         same = digests(edited(sample["source"], old, new)) == digests(sample["source"])

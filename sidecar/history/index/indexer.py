@@ -98,7 +98,12 @@ class Indexer:
 
     def _work(self, slot: int) -> None:
         repository, git = self._repository, self._repository.git
-        job = Job(git.git_dir, tuple(git.environment.items()), str(repository.store / f"worker-{slot}"))
+        job = Job(
+            git.git_dir,
+            tuple(git.environment.items()),
+            repository.checkout,
+            str(repository.store / f"worker-{slot}"),
+        )
         worker = self._workers[slot] = Worker(priority="idle" if slot else "low")  # one must not starve
         wait = repository.lock.wait_until
         try:

@@ -14,6 +14,7 @@ import msgspec
 from sidecar.history.store.episodes import EpisodeStore
 from sidecar.history.store.rows import BULK_FILES, ChangeRows, summarise, touched_paths
 from sidecar.repo.compare import compare
+from sidecar.repo.generated import is_generated, whole_outline
 from sidecar.repo.git.commands import FileChange
 from sidecar.repo.parser import PARSE_SECONDS, process_reader, unparsed_outline
 from sidecar.repo.snapshot import versions
@@ -87,6 +88,8 @@ class SaveDigester:
         return self._worker.run(_MATCH_SECONDS, _match_packed, number, *sides)
 
     def _outline(self, path: str, text: str) -> bytes:
+        if is_generated(self._repository.checkout, path):
+            return _pack(whole_outline(path, text))
         try:
             return self._worker.run(PARSE_SECONDS, _packed_outline, path, text)
         except BadInput as failure:

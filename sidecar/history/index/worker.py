@@ -9,6 +9,7 @@ from functools import lru_cache
 from sidecar.history.store.rows import ChangeRows
 from sidecar.repo.cache import Cache
 from sidecar.repo.disk.listing import exclusion
+from sidecar.repo.generated import is_generated, whole_outline
 from sidecar.repo.git.commands import FileChange, Git, GitError
 from sidecar.repo.git.objects import Objects
 from sidecar.repo.parser import process_reader, unparsed_outline
@@ -30,6 +31,7 @@ _MAX_MERGE_SOURCES = 200
 class Job:
     git_dir: str
     environment: tuple[tuple[str, str], ...]
+    checkout: str
     trace_file: str
     """Names the blob or commit in hand, so that the daemon knows what to blame for a crash."""
 
@@ -49,6 +51,7 @@ def _digester(job: Job) -> "_Digester":
 class _Digester:
     def __init__(self, job: Job) -> None:
         self._git = Git(job.git_dir, None, dict(job.environment))
+        self._checkout = job.checkout
         self._objects = Objects(self._git)
         self._trace = open(job.trace_file, "wb", buffering=0)  # noqa: SIM115 (open as long as the process)
         self._outlines: Cache[tuple[str, str], Outline] = Cache(_CACHED_SYMBOLS)
@@ -143,13 +146,16 @@ class _Digester:
         return match(before, after)
 
     def _outline(self, path: str, blob: str) -> Outline | None:
-        outline = self._outlines.get((path, blob))
+        is_whole = is_generated(self._checkout, path)
+        outline = None if is_whole else self._outlines.get((path, blob))
         if outline is None:
             data = self._objects.read(blob)
             text = decode(data) if data is not None else None
             if text is None:
                 self._missing += [(path, blob)] if data is None and language_of(path) else []
                 return None
+            if is_whole:
+                return whole_outline(path, text)
             if language_of(path):
                 self._leave_trace(blob)
             if blob in self._refused:

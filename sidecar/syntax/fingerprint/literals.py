@@ -81,6 +81,11 @@ def prose(node: Node, source: bytes, grammar: Grammar) -> list[bytes]:
     return _WORD.findall(text)
 
 
+def words(node: Node, source: bytes, grammar: Grammar) -> list[bytes]:
+    found = (each.groupdict() for each in grammar.words.finditer(source[node.start_byte : node.end_byte]))
+    return list(filter(None, (each.get("word") or (each.get("caseless") or b"").upper() for each in found)))
+
+
 def listing(node: Node, source: bytes) -> list[bytes]:
     text = b" " * node.start_point[1] + source[node.start_byte : node.end_byte]
     lines = [line for line in map(bytes.rstrip, text.split(b"\n")) if line]

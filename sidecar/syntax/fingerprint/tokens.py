@@ -6,7 +6,7 @@ from typing import Any
 from tree_sitter import Node
 
 from sidecar.syntax.fingerprint.hashes import CLOSE, END, OPEN, OWN_NAME, TEXT
-from sidecar.syntax.fingerprint.literals import lexemes, listing, number, prose, string_parts
+from sidecar.syntax.fingerprint.literals import lexemes, listing, number, prose, string_parts, words
 from sidecar.syntax.fingerprint.spacing import markup_parts, starts_statement, template_text
 from sidecar.syntax.fingerprint.values import value_parts
 from sidecar.syntax.language.grammar import (
@@ -35,6 +35,7 @@ from sidecar.syntax.language.grammar import (
     UNORDERED,
     UNWRAP,
     VALUE,
+    WORDS,
     Grammar,
     cursor_for,
 )
@@ -46,6 +47,7 @@ _CAPTURES = {
     "inline": INLINE,
     "bare": BARE,
     "verbatim": ATOM,
+    "prose": PROSE,
     "doc": COMMENT,
     "ignore": IGNORE,
     "space": SPACER,
@@ -162,6 +164,8 @@ def tokenise(
             emit(source[node.start_byte : node.end_byte])
         elif action == PROSE:
             code += prose(node, source, grammar)
+        elif action == WORDS:
+            code += words(node, source, grammar)
         elif action == LISTING:
             code += listing(node, source)
         elif action == LEXED:

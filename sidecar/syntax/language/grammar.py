@@ -16,8 +16,7 @@ from sidecar.syntax.model import FINGERPRINT_VERSION
 # What the token walk does at a node. Plain numbers, because that loop is the hottest in the program.
 IGNORE, COMMENT, CLOSER, GROUP, UNWRAP, STRING, NUMBER, ATOM, PROSE, BLOCK = range(1, 11)
 INDENTED, TUPLE, UNORDERED, ANONYMOUS, KEEP, BARE, HOLE, INLINE, LEXED, LISTING = range(11, 21)
-VALUE = 40
-LEADING, MARKUP, TEMPLATE, SPACER = range(21, 25)
+LEADING, MARKUP, TEMPLATE, SPACER, VALUE, WORDS = range(21, 27)
 
 _DEEPEST_MATCH = 300
 """A query's time grows with the square of the tree's depth."""
@@ -75,6 +74,8 @@ class Grammar:
         nodes = language.nodes
         self.comments = self.kinds(nodes.comments)
         self.attributes = self.kinds(nodes.attributes)
+        self.attribute_text = re.compile(nodes.attribute_text.encode())
+        self.words = re.compile(language.words.pattern.encode())
         self.trailers = self.kinds(nodes.trailers)
         self.ignored = self.kinds(nodes.ignored)
         self.envelopes = self.kinds(nodes.envelopes)
@@ -154,6 +155,7 @@ class Grammar:
             (self.kinds(nodes.lexed), LEXED),
             (self.kinds(nodes.listings), LISTING),
             (self.data.all, VALUE),
+            (self.kinds(self.language.words.kinds), WORDS),
             (self.ignored, IGNORE),
             (self.comments, COMMENT),
         )

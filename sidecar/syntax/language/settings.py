@@ -22,6 +22,8 @@ class Nodes(Struct, frozen=True, forbid_unknown_fields=True):
     comments: Kinds = ("comment",)
     attributes: Kinds = ()
     """They belong to the definition that follows them."""
+    attribute_text: str = ""
+    """A regular expression for how they start, where their kind alone cannot say."""
     trailers: Kinds = ()
     """They belong to the definition before them, as a here-document does."""
     envelopes: Kinds = ()
@@ -101,6 +103,25 @@ class Data(Struct, frozen=True, forbid_unknown_fields=True):
     """A regular expression for the words that mean something else without quotes."""
     folds_strings: bool = False
     """A line break in a string stands for a space, and `''` for a quote."""
+
+
+class Words(Struct, frozen=True, forbid_unknown_fields=True):
+    """Nodes whose text is cut into tokens by a regular expression."""
+
+    kinds: Kinds = ()
+    pattern: str = ""
+    """Its group `word` is a token, and `caseless` one whose case is layout. All else is layout."""
+
+
+class Embedding(Struct, frozen=True, forbid_unknown_fields=True):
+    """The files are markup, and the language that this one inherits is in their `<script>` elements."""
+
+    braces: tuple[str, str]
+    """What stands around code in text."""
+    code_attributes: str = ""
+    """A regular expression for the names of attributes that hold code. Without it, they use braces."""
+    keywords: str = "(?!)"
+    """A regular expression for what may come before the code in braces: `#if`."""
 
 
 class Patch(Struct, frozen=True, forbid_unknown_fields=True):
@@ -214,6 +235,8 @@ class Modules(Struct, frozen=True, forbid_unknown_fields=True):
     """Prefixes of module names that a build tool may map to any folder."""
     default_export: str | None = None
     """The name under which an import takes a module's default export."""
+    returns_table: bool = False
+    """A module is the table that its file returns, so `text.slug` may mean `M.slug` in `text.lua`."""
     package: Literal["file", "folder", "namespace", "global"] = "file"
     """How far a top-level name is seen without an import."""
 
@@ -242,10 +265,14 @@ class Language(Struct, frozen=True, forbid_unknown_fields=True):
     """Other folders, whose settings are the defaults here and whose queries follow this one's."""
     sections: bool = False
     """Symbols run from one heading to the next."""
+    code_fences: bool = False
+    """Lines of backticks or tildes enclose code."""
     optional_semicolons: bool = False
     macros: tuple[str, ...] = ()
     """Patterns whose first group is a macro to hide from the grammar. Valid code in such a language often
     does not parse, so only unbalanced brackets make a symbol broken."""
+    incremental: bool = True
+    """The grammar gives the same tree when it starts from an earlier one."""
     most_indents: int | None = None
     """The depths of indentation in one file that the grammar is sure to survive."""
     selves: tuple[str, ...] = ()
@@ -265,6 +292,8 @@ class Language(Struct, frozen=True, forbid_unknown_fields=True):
     nodes: Nodes = Nodes()
     strings: Strings = Strings()
     data: Data = Data()
+    words: Words = Words()
+    embedding: Embedding | None = None
     patches: tuple[Patch, ...] = ()
     rewrites: tuple[Rewrite, ...] = ()
     lexing: Lexing = Lexing()

@@ -36,8 +36,9 @@ def units(nodes: list[Node], source: bytes, grammar: Grammar) -> Iterator[tuple[
             if main:
                 yield unit, main
             unit, main, lead = lead, lead[-1], []
-        if kind in comments or kind in attributes:
-            attributed = attributed or kind in attributes
+        is_attribute = kind in attributes and bool(grammar.attribute_text.match(source, node.start_byte))
+        if kind in comments or is_attribute:
+            attributed = attributed or is_attribute
             if lead or attributed or _may_lead(node, source):
                 lead.append(node)
                 continue

@@ -52,6 +52,7 @@ class Marks(Struct, frozen=True, gc=False):
     repeatable: bool = False
     counts: bool = False
     repeats: bool = False
+    continues: bool = False
 
 
 UNMARKED = Marks()
@@ -97,6 +98,7 @@ class ContextFinder:
             "repeatable" in found,
             "counts" in found,
             "repeats" in found,
+            "continues" in found,
         )
 
     def _tokens(self, nodes: list[Node], source: bytes) -> tuple[bytes, ...]:

@@ -127,7 +127,7 @@ def names(definition: Definition, source: bytes) -> tuple[str, str]:
                 tail.partition("(")[0].rstrip() if tail.strip()[:1].isalpha() else tail.replace(" ", "")
             )
             parts = [part for part in parts if part] or [name]
-    if (scope := definition.one("scope")) is not None:
+    for scope in reversed(definition.captures.get("scope", ())):
         parts.insert(0, _without_type_arguments(text_of(scope, source)).strip("*&?() "))
     return parts[-1], ".".join(parts)
 

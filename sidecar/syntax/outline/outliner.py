@@ -200,6 +200,8 @@ class Outliner:
         rules = layout_rules(grammar, node, (node.start_byte, lists[0][0].start_byte + 1) if alone else None)
         if alone and grammar.language.scheme > 1 and self._tail(lists[0][0], node):
             rules |= layout_rules(grammar, node, (lists[0][0].end_byte - 1, node.end_byte))
+        for attribute in unit[: unit.index(node)] if grammar.attribute_text.pattern else ():
+            rules |= layout_rules(grammar, attribute)  # Elixir's `@doc` is a comment
         rules.update((each.id, IGNORE) for each in guards)
         for members, children, _ in lists.values():
             rules[members.id] = HOLE
@@ -438,7 +440,7 @@ class Outliner:
     def _position(self, node: Node, name: str) -> tuple[int, int]:
         row, column = node.start_point
         start = node.start_byte
-        if node.child_count and node.end_point[0] == row:
+        if (node.child_count or node.end_byte - start > len(name)) and node.end_point[0] == row:
             inside = max(0, self._source.rfind(name.encode(), start, node.end_byte) - start)
             start, column = start + inside, column + inside
         before = self._source[start - column : start]

@@ -82,6 +82,8 @@ class Contents:
             condition = self._tried = self._tried + condition
         if marks.opens:
             self._open.append(condition)
+        elif marks.continues and self._open:
+            self._open[-1] += condition
         elif marks.closes and self._open:
             self._open.pop()
         condition = sum(self._open, ()) + condition

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 from tree_sitter import Node
 
-from sidecar.syntax.fingerprint.hashes import NOTHING, digest, doc_digest, letters
+from sidecar.syntax.fingerprint.hashes import digest, doc_digest, letters
 from sidecar.syntax.fingerprint.tokens import layout_rules, tokenise
 from sidecar.syntax.language.grammar import Grammar
 from sidecar.syntax.model import WORD, Fingerprint, Outline
@@ -25,6 +25,9 @@ class _Section:
     name: str
     heading: Node | None = None
     title: Node | None = None
+    kind: str = "section"
+    has_signature: bool = False
+    """Its heading says more than its name."""
     blocks: list[Node] = field(default_factory=list)
     members: list[tuple[int, Entry]] = field(default_factory=list)
 
@@ -35,10 +38,12 @@ class SectionOutliner:
         self._finder = DefinitionFinder(grammar)
         self._memo: dict[bytes, tuple[Fingerprint, str]] = {}
         self._memo_bytes = 0
+        self._adornments: dict[tuple[bool, bytes], int] = {}
 
     def read(self, root: Node, source: bytes) -> Entry:
         if self._memo_bytes > _MOST_CACHED_BYTES:
             self._memo, self._memo_bytes = {}, 0
+        self._adornments = {}
         unfinished = [_Section(0, "")]
         stack = root.named_children[::-1]
         while stack:
@@ -61,9 +66,17 @@ class SectionOutliner:
             if words and not words[-1].strip("#"):
                 words.pop()
             if words:
-                level = int(definition.settings.get("level") or 1)
-                return _Section(level, " ".join(words)[:_LONGEST_NAME], node, definition.name)
+                level = self._level(definition.settings.get("level") or "1", node, definition.name, source)
+                name, has_signature = " ".join(words)[:_LONGEST_NAME], "signature" in definition.captures
+                return _Section(level, name, node, definition.name, definition.kind, has_signature)
         return None
+
+    def _level(self, setting: str, heading: Node, title: Node, source: bytes) -> int:
+        """In reStructuredText, each new way to underline or overline a title is the next level."""
+        if setting != "by adornment":
+            return int(setting)
+        style = heading.start_byte < title.start_byte, source[title.end_byte : heading.end_byte].strip()[:1]
+        return self._adornments.setdefault(style, len(self._adornments) + 1)
 
     def _finish(self, unfinished: list[_Section], level: int, source: bytes) -> None:
         while unfinished[-1].level >= level:
@@ -75,9 +88,16 @@ class SectionOutliner:
             else:
                 rows = _own_text(section, source).count(b"\n")
             hashes = self._hashes(section, source)
-            column = section.title.start_point[1]
+            title_row, column = section.title.start_point
             entry = Entry(
-                section.name, section.name, "section", 0, column, rows, *hashes, tuple(section.members)
+                section.name,
+                section.name,
+                section.kind,
+                title_row - row,
+                column,
+                rows,
+                *hashes,
+                tuple(section.members),
             )
             parent = unfinished[-1]
             parent.members.append((row - (parent.heading.start_point[0] if parent.heading else 0), entry))
@@ -91,7 +111,10 @@ class SectionOutliner:
             tokens = tokenise(section.blocks, source, self._grammar, rules)
             comments = [source[each.start_byte : each.end_byte] for each in tokens.comments]
             doc = doc_digest(comments, self._grammar.language)
-            fingerprint = Fingerprint(NOTHING, digest(tokens.code), doc, digest([text]))
+            heading = [section.heading] if section.heading and section.has_signature else []
+            header = tokenise(heading, source, self._grammar, {}).code
+            signature = digest(token for token in header if token != section.name.encode())
+            fingerprint = Fingerprint(signature, digest(tokens.code), doc, digest([text]))
             self._memo[text] = fingerprint, letters(tokens.code)
             self._memo_bytes += len(text) + 200
         return self._memo[text]

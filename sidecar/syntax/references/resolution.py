@@ -239,6 +239,8 @@ class _Resolver:
             return self._in_package(module, rest)
         parts, anchored = self._module(path, module)
         home = self._file_module(self.candidate.path)
+        if self.modules.returns_table and rest == self.wanted[1:]:
+            rest = self.wanted
         target, full = (*parts, *rest), (*home, *self.wanted)
         if target == full or (
             not anchored

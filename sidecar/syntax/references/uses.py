@@ -51,6 +51,8 @@ def _references(
     for capture in ("package", "import.module", "import.prefix"):
         for node in found.get(capture, ()):
             skipped.update(range(*node.byte_range))
+    for node, last in zip(*(found.get(each, ()) for each in ("import.start", "import.end")), strict=True):
+        skipped.update(range(node.start_byte, last.end_byte))
     for node in found.get("import.path", ()):
         # Only the last part of an imported path is a use.
         skipped.update(
@@ -147,6 +149,8 @@ def _import(
     parts = [text_of(prefix, source) for prefix in sorted(prefixes, key=lambda each: each.start_byte)]
     if not (parts and text("path") == "self"):
         parts.append(text("module") or text("path"))
+    if "import.end" in captures:
+        parts = ["".join(source[node.start_byte : captures["import.end"][0].end_byte].decode().split())]
     module, name = separator.join(parts), text("name") or settings.get("name")
     if "import.all" in captures:
         return Import(module, "*", "")

@@ -1,0 +1,1 @@
+((section (title) @name) @definition.section (#set! level "by adornment"))

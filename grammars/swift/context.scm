@@ -1,0 +1,3 @@
+((directive) @condition @opens (#match? @condition "^#if"))
+((directive) @condition @continues (#match? @condition "^#else"))
+((directive) @closes (#match? @closes "^#endif"))
