@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from sidecar.memory.freshness import suspicion_rules as rules
 from sidecar.memory.freshness import suspicion_score as score
-from sidecar.memory.freshness.suspicion_diff import Diff, terms_in
+from sidecar.memory.freshness.suspicion_diff import Diff, is_logging, terms_in
 from sidecar.memory.freshness.suspicion_reasons import code, what_became
 from sidecar.memory.freshness.suspicion_words import Prose, numbers_in, read_prose, token_terms, whole_term
 from sidecar.syntax.model import Statement
@@ -66,12 +66,13 @@ def suspicion(prose: str, edit: Edit) -> str | None:
 def examine(text: str, edit: Edit) -> Findings:
     """All that does not depend on the fitted weights."""
     prose = read_prose(text)
-    diff = Diff(edit.was, edit.now, prose.speaks_of_logging, edit.own_names)
+    line = None if edit.holds_members else _line_inside(edit)
+    with_logging = prose.speaks_of_logging or (line is not None and is_logging(edit.was[line].words))
+    diff = Diff(edit.was, edit.now, with_logging, edit.own_names)
     if not edit.was:
         return Findings(None)
     if edit.quote_holds:
         return Findings(rules.denial_broken(prose, diff))
-    line = None if edit.holds_members else _line_inside(edit)
     tried = _IN_CONTAINERS if edit.holds_members else _IN_FUNCTIONS
     if line is not None and line not in diff.removed and terms_in(edit.was[line].words) & prose.terms.keys():
         # It is plainly about a line that still stands, so a common word that goes elsewhere is chance.

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence, Set
 from functools import cached_property, lru_cache
-from itertools import chain
+from itertools import chain, pairwise
 
 from sidecar.memory.freshness.suspicion_words import token_terms
 from sidecar.syntax.model import Statement
@@ -32,7 +32,7 @@ class Diff:
         removed, added = _unmatched(was, now), _unmatched(now, was)
         for side in (removed, added):
             for index, tokens in list(side.items()):
-                if not with_logging and _LOG_CALL.match(" ".join(tokens[:8])):
+                if not with_logging and is_logging(tokens):
                     del side[index]
         self.renamed = self._renamed_locals(removed.values(), added.values())
         """The new name of each local variable or parameter that has one."""
@@ -130,6 +130,10 @@ def _holding(term: str, tokens: Set[str]) -> set[str]:
     return {token for token in near if term in token_terms(token)}
 
 
+def is_logging(tokens: Tokens) -> bool:
+    return bool(_LOG_CALL.match(" ".join(tokens[:8])))
+
+
 def is_word(token: str) -> bool:
     return token[0].isalnum() or any(character.isalnum() for character in token[1:20])
 
@@ -140,13 +144,21 @@ def _words(tokens: Tokens) -> frozenset[str]:
 
 
 def _unmatched(these: Sequence[Statement], those: Sequence[Statement]) -> dict[int, Tokens]:
-    spare, found = Counter(each.digest for each in those), {}
-    for index, each in enumerate(these):
-        if spare[each.digest]:
-            spare[each.digest] -= 1
-        elif tokens := _without_annotations(_with_whole_numbers(each.words)):
+    """Of five `return err` that became four, the one that went is the one whose neighbours changed."""
+    ours, theirs = (["", *(each.digest for each in side), ""] for side in (these, those))
+    surplus = Counter(ours) - Counter(theirs)
+    if not surplus:
+        return {}
+    adjacent, found = set(pairwise(theirs)), {}
+    candidates = (index for index, each in enumerate(these) if each.digest in surplus)
+    for index in sorted(
+        candidates, key=lambda at: sum(map(adjacent.__contains__, pairwise(ours[at : at + 3])))
+    ):
+        each = these[index]
+        surplus[each.digest] -= 1
+        if surplus[each.digest] >= 0 and (tokens := _without_annotations(_with_whole_numbers(each.words))):
             found[index] = tokens
-    return found
+    return dict(sorted(found.items()))
 
 
 def _with_whole_numbers(tokens: Tokens) -> Tokens:

@@ -43,7 +43,8 @@ class Model(NamedTuple):
 
 WITHOUT_LINE = Model(-4.8, Signals(2.6, 1.2, 2.0, 2.0, 2.2, 1.5, 0.0, 0.0))
 WITH_LINE = Model(-5.1, Signals(1.7, 0.1, 1.5, 2.2, 2.3, 0.9, 2.1, 3.7))
-THRESHOLD = 0.23
+THRESHOLD = 0.22
+"""The least chance that makes a note suspect. It gave the best F1 on the sets used for fitting."""
 
 _UNLINKED_WEIGHT = 0.5
 """A note that shares few words with the code is taken to be about all of it, as if by half a word."""

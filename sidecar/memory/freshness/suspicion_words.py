@@ -12,7 +12,7 @@ from typing import NamedTuple
 from sidecar.text.terms import STOP_WORDS, forms_of, words_of
 
 _LONGEST_PROSE = 4000
-_LONGEST_TOKEN = 300
+_LONGEST_TOKEN = 4000
 # English and code both use these everywhere, so sharing one means nothing.
 _EMPTY_WORDS = STOP_WORDS | frozenset(
     words_of(
@@ -128,7 +128,7 @@ class Prose(NamedTuple):
 
     def spelling(self, terms: Set[str]) -> str:
         """The longest of the note's words that has one of these terms."""
-        return max((self.terms[term] for term in sorted(terms & self.terms.keys())), key=len)
+        return max((self.terms[term] for term in sorted(terms & self.terms.keys())), key=len, default="")
 
 
 @lru_cache(maxsize=2000)
@@ -169,7 +169,7 @@ def _word_terms(word: str) -> tuple[str, ...]:
     if word.lower() in _EMPTY_WORDS or word[0].isdigit():
         return ()
     # `sha1` is one word in `lazy_sha1`.
-    forms = (*forms_of(word), *map(str.lower, _NUMBERED_PART.findall(word[:_LONGEST_TOKEN])))
+    forms = (*forms_of(word), *map(str.lower, _NUMBERED_PART.findall(word[:100])))
     return tuple(form for form in forms if len(form) > 1 and form not in _EMPTY_WORDS and not form.isdigit())
 
 
