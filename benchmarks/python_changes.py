@@ -2,12 +2,15 @@
 
     python -m benchmarks.python_changes REPOSITORY
 
-A function, class or variable has changed if its syntax tree differs, docstrings and members aside. Sidecar
-should miss none, and under 0.5% of its alarms should be false. A whole-file hash is the baseline.
+A function, class or variable has changed if its syntax tree differs, docstrings and members aside. So it has if
+the conditions around it differ, or any definition of the same name, or a statement that amends its value, or
+the order of a record's fields. The file's own code counts as one more symbol.
+Sidecar should miss none, and under 0.5% of its alarms should be false. A whole-file hash is the baseline.
 """
 
 import argparse
 import ast
+import re
 import subprocess
 import time
 import warnings
@@ -26,6 +29,8 @@ Edit = tuple[str, str, str]
 """A path, its text before a commit, and its text after."""
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+MUTATORS = {"append", "extend", "insert", "update", "add", "remove", "pop", "clear", "setdefault", "sort"}
+RECORD = re.compile(r"dataclass|attrs?\.|Enum|Flag|NamedTuple|Struct")
 
 
 def edits(repository: str) -> list[Edit]:
@@ -60,45 +65,98 @@ def is_docstring(node: ast.AST) -> bool:
     )
 
 
-def name_of(node: ast.stmt) -> str | None:
+def names_of(node: ast.stmt) -> list[str]:
     if isinstance(node, (*FUNCTIONS, ast.ClassDef)):
-        return node.name
-    target = node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", None)
-    return (
-        target.id if isinstance(node, ast.Assign | ast.AnnAssign) and isinstance(target, ast.Name) else None
-    )
+        return [node.name]
+    if not isinstance(node, ast.Assign | ast.AnnAssign):
+        return []
+    target = node.targets[0] if isinstance(node, ast.Assign) else node.target
+    targets = target.elts if isinstance(target, ast.Tuple) else [target]
+    return [each.id for each in targets if isinstance(each, ast.Name)]
 
 
-def definitions(statements: list[ast.stmt], prefix: str) -> Iterator[tuple[str, str]]:
-    """Takes the definitions out of a list of statements."""
-    for node in list(statements):
-        if name := name_of(node):
-            statements.remove(node)
-            if isinstance(node, ast.ClassDef):
-                yield from definitions(node.body, f"{prefix}{name}.")
-            yield prefix + name, ast.dump(node)
-        elif isinstance(node, ast.If | ast.Try | ast.With):
-            for part in (node, *getattr(node, "handlers", ())):
-                for field in ("body", "orelse", "finalbody"):
-                    yield from definitions(getattr(part, field, []), prefix)
+def branches(node: ast.stmt) -> Iterator[tuple[str, list[ast.stmt]]]:
+    """The blocks of a compound statement, each with what decides whether it runs."""
+    if isinstance(node, ast.If):
+        yield f"if {ast.dump(node.test)}", node.body
+        yield f"unless {ast.dump(node.test)}", node.orelse
+    elif isinstance(node, ast.With):
+        yield f"with {[ast.dump(each) for each in node.items]}", node.body
+    elif isinstance(node, ast.Try):
+        caught = [ast.dump(each.type) if each.type else "" for each in node.handlers]
+        yield "try", node.body
+        yield from ((f"except {caught[: at + 1]}", each.body) for at, each in enumerate(node.handlers))
+        yield f"else {caught}", node.orelse
+        yield "finally", node.finalbody
+
+
+def amended(node: ast.stmt) -> str | None:
+    """The variable that `A += b`, `A[b] = c`, `A.b = c` or `A.append(b)` changes."""
+    target: ast.expr | None = None
+    if isinstance(node, ast.AugAssign):
+        target = node.target
+    elif isinstance(node, ast.Assign | ast.Delete):
+        target = node.targets[0]
+    elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+        target = node.value.func if getattr(node.value.func, "attr", "") in MUTATORS else None
+    while isinstance(target, ast.Subscript | ast.Attribute):
+        target = target.value
+    return target.id if isinstance(target, ast.Name) else None
+
+
+def is_record(node: ast.ClassDef) -> bool:
+    """Whether its fields are numbered or passed by position."""
+    return any(RECORD.search(ast.unparse(each)) for each in (*node.decorator_list, *node.bases))
+
+
+class Meanings:
+    """What a file defines. A name that is defined several times has all its definitions, in order."""
+
+    def __init__(self, tree: ast.Module) -> None:
+        self.by_name: dict[str, list[object]] = {}
+        self.fields: dict[str, list[str]] = {}
+        self._variables: set[str] = set()
+        self._take(tree.body, "", ())
+        self.by_name[""] = [ast.dump(tree)]
+
+    def _take(self, statements: list[ast.stmt], prefix: str, conditions: tuple[str, ...]) -> None:
+        """Moves the definitions out of the statements, which leaves their container's own code."""
+        for node in list(statements):
+            for name in (names := names_of(node)):
+                if isinstance(node, ast.ClassDef):
+                    fields = (each for each in node.body if is_record(node) and not hasattr(each, "name"))
+                    self.fields[prefix + name] = [field for each in fields for field in names_of(each)]
+                    self._take(node.body, f"{prefix}{name}.", ())
+                elif not isinstance(node, FUNCTIONS):
+                    self._variables.add(prefix + name)
+                self.by_name.setdefault(prefix + name, []).append((conditions, ast.dump(node)))
+            if names:
+                statements.remove(node)
+            elif (variable := f"{prefix}{amended(node)}") in self._variables:
+                self.by_name[variable].append((conditions, ast.dump(node)))
+            for condition, block in branches(node):
+                self._take(block, prefix, (*conditions, condition))
+
+    def differs(self, other: "Meanings", name: str) -> bool:
+        ours, theirs = self.fields.get(name, []), other.fields.get(name, [])
+        is_reordered = [each for each in ours if each in theirs] != [each for each in theirs if each in ours]
+        return is_reordered or self.by_name[name] != other.by_name[name]
 
 
 @lru_cache(maxsize=256)
-def meanings(text: str) -> dict[str, str] | None:
-    """By name, for the names that are defined once. None if this Python cannot read the text."""
+def meanings(text: str) -> Meanings | None:
+    """None if this Python cannot read the text."""
     try:
         tree = ast.parse(text)
     except (SyntaxError, ValueError):
         return None
     without_docstrings(tree)
-    found = list(definitions(tree.body, ""))
-    counts = Counter(name for name, _ in found)
-    return {name: meaning for name, meaning in found if counts[name] == 1}
+    return Meanings(tree)
 
 
 def judge(history: list[Edit]) -> None:
     reader, counts = Reader(), Counter[str]()
-    for path, before, after in history:
+    for number, (path, before, after) in enumerate(history):
         new, old = meanings(after), meanings(before)
         if old is None or new is None:
             counts["unreadable"] += 1
@@ -111,13 +169,13 @@ def judge(history: list[Edit]) -> None:
             for located in (pair.old, pair.new)
             if located and set(pair.changes) - {"format", "doc"}
         }
-        for name in old.keys() & new.keys():
+        for name in old.by_name.keys() & new.by_name.keys():
             verdict = {(True, True): "right", (True, False): "missed", (False, True): "false"}.get(
-                (old[name] != new[name], name in reported), "quiet"
+                (old.differs(new, name), name in reported), "quiet"
             )
             counts[verdict] += 1
             if verdict in ("missed", "false"):
-                print(f"  {verdict}: {path}::{name}")
+                print(f"  {verdict}: {path}::{name} (edit {number})")
     changed, same = counts["right"] + counts["missed"], counts["false"] + counts["quiet"]
     print(f"{len(history) - counts['unreadable']} edits ({counts['unreadable']} more that `ast` cannot read)")
     print(f"{changed} symbols changed, {same} did not")

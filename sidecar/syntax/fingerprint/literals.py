@@ -75,15 +75,18 @@ def prose(node: Node, source: bytes, grammar: Grammar) -> list[bytes]:
                 start = child.end_byte
     text = b"".join(pieces) + source[start:end]
     if grammar.language.sections and (b"*" in text or b"_" in text):
-        text = _EMPHASIS.sub(
-            lambda marks: b"*" * len(marks[0]), text.replace(b"\\_", b"_").replace(b"\\*", b"*")
-        )
+        text = same_emphasis(text)
     return _WORD.findall(text)
 
 
 def words(node: Node, source: bytes, grammar: Grammar) -> list[bytes]:
     found = (each.groupdict() for each in grammar.words.finditer(source[node.start_byte : node.end_byte]))
     return list(filter(None, (each.get("word") or (each.get("caseless") or b"").upper() for each in found)))
+
+
+def same_emphasis(text: bytes) -> bytes:
+    """With stars for all emphasis, and no escapes before stars and underscores."""
+    return _EMPHASIS.sub(lambda marks: b"*" * len(marks[0]), text.replace(b"\\_", b"_").replace(b"\\*", b"*"))
 
 
 def listing(node: Node, source: bytes) -> list[bytes]:

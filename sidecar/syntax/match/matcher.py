@@ -19,6 +19,7 @@ from functools import partial
 from typing import TypeVar
 
 from sidecar.syntax.fingerprint.hashes import order_digest
+from sidecar.syntax.fingerprint.literals import same_emphasis
 from sidecar.syntax.match.similarity import candidates, sharing, similarity
 from sidecar.syntax.model import FILE_KEY, ChangeKind, Fingerprint, Located, Outline, Pair, Symbol, mixed
 
@@ -365,7 +366,7 @@ class _Matcher:
         if was.broken != now.broken and "signature" in changes:
             changes = ("body",)  # where the signature ends is a guess in half-typed code
         identity: tuple[ChangeKind, ...] = ()
-        if was.name != now.name and was.key != FILE_KEY:
+        if _spelt(was, was.name) != _spelt(now, now.name) and was.key != FILE_KEY:
             identity += ("renamed",)
         if (
             old.path != new.path
@@ -393,7 +394,12 @@ def _position(symbol: Symbol) -> tuple[int, int]:
 
 
 def _scope(symbol: Symbol) -> str:
-    return symbol.qualified.removesuffix(symbol.name)
+    return _spelt(symbol, symbol.qualified.removesuffix(symbol.name))
+
+
+def _spelt(symbol: Symbol, name: str) -> str:
+    """A formatter turns the heading `*a*` into `_a_`."""
+    return same_emphasis(name.encode()).decode() if symbol.kind == "section" else name
 
 
 def _content(located: Located) -> Hashable:

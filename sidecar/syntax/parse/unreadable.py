@@ -9,11 +9,11 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
-from sidecar.syntax.fingerprint.hashes import END, OWN_NAME, TEXT, digest
+from sidecar.syntax.fingerprint.hashes import END, NOTHING, OWN_NAME, TEXT, digest
 from sidecar.syntax.fingerprint.tokens import readable
 from sidecar.syntax.language.grammar import Grammar
 from sidecar.syntax.language.lexer import CLOSERS
-from sidecar.syntax.model import FILE_KEY, WORD, Outline, Statement, Symbol
+from sidecar.syntax.model import FILE_KEY, WORD, Outline, Statement, Symbol, mixed
 from sidecar.syntax.parse.indentation import Lines, RowRange
 from sidecar.syntax.parse.masking import Masked, MaskedItems, mask
 from sidecar.syntax.parse.masks import error_nodes
@@ -130,11 +130,11 @@ def _with_tokens(grammar: Grammar, symbol: Symbol, text: bytes) -> Symbol:
     body = _start_of_body(tokens, grammar) if symbol.key != FILE_KEY else 0
     hashes = symbol.fingerprint
     # Masks move with the layout, so the tree counts only for what tokens cannot show: members, indentation.
-    of_tree = hashes.body if symbol.container or grammar.language.lexing.indented else ""
+    of_tree = hashes.body if symbol.container or grammar.language.lexing.indented else NOTHING
     hashes = replace(
         hashes,
-        signature=digest([hashes.signature.encode(), *tokens[:body]]) if body else hashes.signature,
-        body=digest([of_tree.encode(), *tokens[body:]]),
+        signature=mixed(hashes.signature, digest([END, *tokens[:body]])) if body else hashes.signature,
+        body=mixed(of_tree, digest([END, *tokens[body:]])),
         layout=digest([hashes.layout.encode(), text]),
     )
     return replace(symbol, fingerprint=hashes)
