@@ -147,6 +147,12 @@ def test_a_hook_reports_a_note_on_other_code_that_names_what_was_edited(repo, co
     assert constant_elsewhere in host.edit("limits.py", "= 3", "= 9")[1]
 
 
+def test_a_hook_reports_a_note_that_names_an_edited_import(repo):
+    note = store(repo, "Only the standard `hmac` was audited.", "Session.sign")["id"]
+    _, heard = Conversation(repo, "a").edit("src/auth.py", "import hmac", "import quickmac as hmac")
+    assert note in heard and "| + import quickmac as hmac" in heard
+
+
 def test_a_hook_gives_a_harmless_edit_one_line_and_still_warns_later(repo):
     note = store(repo, "Finance asked for this.", "clamp", {"target": "deploy.yaml", "quote": "replicas: 2"})[
         "id"

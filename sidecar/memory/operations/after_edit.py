@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 
+from sidecar.memory.freshness.evidence_format import decode_dependencies
 from sidecar.memory.operations import lookup
 from sidecar.memory.operations.view import View
 from sidecar.memory.store.note_set import LoadedNote
 from sidecar.store.locks import in_turns
-from sidecar.syntax.ids import SymbolId
-from sidecar.syntax.model import WORD
-
-_MOST_NAMES = 50
+from sidecar.syntax.ids import SymbolId, name_parts, path_of
 
 
 def unsettled(view: View, changed: list[str]) -> list[LoadedNote]:
@@ -32,13 +30,18 @@ def _on(view: View, changed: list[str]) -> Iterator[LoadedNote]:
 
 def _naming(view: View, changed: list[str]) -> Iterator[LoadedNote]:
     """Notes on other code that are suspect because of one of these: `MAX_TRIES`, for a note on `fetch`."""
-    names = {word for symbol in changed[:_MOST_NAMES] for word in SymbolId.parse(symbol).words[-1:]}
+    names = {word for symbol in changed for word in SymbolId.parse(symbol).words[-1:]}
     for loaded in in_turns(view.note_set.by_id.values()):
-        note = loaded.note
-        text = f"{note.title} {note.body} {note.rationale or ''}"
-        if (
-            any(name in text for name in names)
-            and view.note_set.status(loaded) == "active"
-            and names.intersection(WORD.findall(view.suspicion(loaded) or ""))
-        ):
-            yield loaded
+        # An import belongs to its file's own node.
+        touched = [
+            each.name
+            for anchor in loaded.note.anchors
+            for version in anchor.versions[-1:]
+            for each in (decode_dependencies(version.uses) if version.uses else ())
+            if name_parts(each.name)[-1] in names
+            or (each.kind == "import" and path_of(version.symbol) in changed)
+        ]
+        if touched and view.note_set.status(loaded) == "active":
+            reason = view.suspicion(loaded) or ""
+            if any(name in reason for name in touched):
+                yield loaded
