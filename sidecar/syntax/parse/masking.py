@@ -14,6 +14,7 @@ a function does not depend on the other functions, and an edit costs little more
 """
 
 import re
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -22,7 +23,7 @@ from itertools import pairwise
 from sidecar.syntax.language.grammar import Grammar
 from sidecar.syntax.language.lexer import Row
 from sidecar.syntax.parse.indentation import Lines, RowRange
-from sidecar.syntax.parse.masks import blanked, masked
+from sidecar.syntax.parse.masks import blanked, masked, without_last_commas
 from sidecar.syntax.parse.trees import ParseRefused, parses
 
 _DEEPEST_ITEM = 24
@@ -30,6 +31,8 @@ _LONGEST_BLANKED_BODY = 80
 """In rows. A longer one is likely to hold definitions."""
 _MOST_MASKED_ITEMS = 400
 _MOST_SEARCHED_BYTES = 20_000
+_CPU_SECONDS = 2.0
+_CPU_SECONDS_PER_BYTE = 16.0 / 2**20
 _MOST_CACHED = 2000
 _ENDS_UNFINISHED = re.compile(rb"(?:[&|=.\\]|\s[-+*/?:]|=>|->)\s*$")
 _STARTS_UNFINISHED = re.compile(rb"\s*+(?:\??\.[^.]|[?:|=&]\s|=?>|&&|\|\|)")
@@ -65,6 +68,8 @@ class _Masker:
         self._original = Lines(shown, grammar.lines)
         self._shown = list(self._original.lines)
         self._code = grammar.lexer.without_comments(shown).split(b"\n")
+        self._allowed = _CPU_SECONDS + len(shown) * _CPU_SECONDS_PER_BYTE
+        self._deadline = time.thread_time() + self._allowed
         self._items: list[tuple[RowRange, RowRange]] = []
 
     def result(self) -> Masked:
@@ -108,10 +113,14 @@ class _Masker:
             return
         if bodies and not any(self._shown[row].strip() for row in own if self._code[row].strip()):
             self._blank(item, sorted(inside))
+        known = len(self._items)
         for first, last in bodies:
             before = context[0] + self._joined([row for row in own if row < first])
             after = self._joined([row for row in own if row > last]) + context[1]
             self._mend_all((first, last), (before, after), depth + 1)
+        for inner, _ in self._items[known:]:
+            if inner[1] - inner[0] < _LONGEST_BLANKED_BODY and not self._parses(context, self._text(item)):
+                self._blank(inner, list(range(inner[0], inner[1] + 1)))
         if len(inside) <= _LONGEST_BLANKED_BODY and not self._parses(context, self._text(item)):
             self._blank(item, sorted(inside))
 
@@ -127,6 +136,8 @@ class _Masker:
                 self._shown[first] = line
 
     def _mask(self, item: RowRange, rows: list[int], context: _Context) -> bool:
+        if time.thread_time() > self._deadline:
+            raise ParseRefused(f"reading past errors took more than {self._allowed:.0f} s")
         code = self._joined(rows)
         if self._parses(context, code):
             return True
@@ -217,7 +228,7 @@ class _Masker:
             row = (last or row) + 1
 
     def _parses(self, context: _Context, code: bytes) -> bool:
-        return parses(self._grammar, context[0] + code + context[1])
+        return parses(self._grammar, without_last_commas(context[0] + code + context[1]))
 
     def _text(self, rows: RowRange) -> bytes:
         return b"\n".join(self._shown[rows[0] : rows[1] + 1]) + b"\n"

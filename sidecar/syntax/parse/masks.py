@@ -10,10 +10,11 @@ Every byte stays where it was. What is hidden is compared all the same: see `unr
 import re
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from tree_sitter import Node
 
-from sidecar.syntax.language.grammar import Grammar
+from sidecar.syntax.language.grammar import Grammar, cursor_for
 from sidecar.syntax.language.lexer import CLOSERS, Span
 from sidecar.syntax.parse.trees import parse_exactly
 
@@ -23,35 +24,55 @@ _MOST_ROUNDS = 3
 _LONGEST_RUN = 4
 _WORD = re.compile(rb"\w+")
 _MACRO = re.compile(rb"_*[A-Z][A-Z0-9]*_\w*|__\w+|[A-Z]{3,}")
+_LAST_COMMA = re.compile(rb",(?=\s*\})")
 _BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 
 _Mask = tuple[tuple[int, ...], bool]
 """The indexes of some tokens, and whether a name stands in for them."""
 
 
+class _Trial(NamedTuple):
+    code: bytes
+    errors: list[Span]
+    names: int
+    """How many definitions the tree shows in the code."""
+
+
 def masked(grammar: Grammar, before: bytes, code: bytes, after: bytes) -> bytes | None:
     """The code with tokens hidden, such that it parses between the other two. None if nothing helps."""
+    cursor = cursor_for(grammar.symbols)
+    cursor.set_byte_range(len(before), len(before) + len(code))
 
-    def errors_in(attempt: bytes) -> list[Span]:
-        root = parse_exactly(grammar, before + attempt + after).root_node
-        return [(each.start_byte - len(before), each.end_byte - len(before)) for each in error_nodes(root)]
+    def tried(attempt: bytes, *, is_first: bool = False) -> _Trial:
+        root = parse_exactly(grammar, without_last_commas(before + attempt + after)).root_node
+        errors = [(each.start_byte - len(before), each.end_byte - len(before)) for each in error_nodes(root)]
+        names = cursor.captures(root).get("name", ()) if is_first or not errors else ()
+        return _Trial(attempt, errors, sum(0 <= each.start_byte - len(before) < len(code) for each in names))
 
-    original, errors = _Statement(grammar, code), errors_in(code)
+    first = best = tried(code, is_first=True)
     for _ in range(_MOST_ROUNDS):
-        if not errors:
-            return code
-        statement, best = _Statement(grammar, code), (code, errors)
-        for mask in islice(_distinct(statement.near(errors[0])), _NEAR_TRIES):
-            attempt = statement.without(mask)
-            if not (left := errors_in(attempt)):
-                return attempt
-            if len(left) < len(best[1]) and _size(left) < _size(best[1]):
-                best = attempt, left
-        if best[0] is code:
+        if not best.errors:
             break
-        code, errors = best
-    attempts = map(original.without, _distinct(original.coarse()))
-    return next((each for each in attempts if not errors_in(each)), None)
+        start, statement = best, _Statement(grammar, best.code)
+        for mask in islice(_distinct(statement.near(start.errors[0])), _NEAR_TRIES):
+            trial = tried(statement.without(mask))
+            # `new(a) mod b {}` parses without `mod b` too, but then it defines nothing.
+            if not trial.errors and (trial.names or not first.names):
+                return trial.code
+            if len(trial.errors) < len(best.errors) and _size(trial.errors) < _size(best.errors):
+                best = trial
+        if best is start:
+            break
+    if not best.errors:
+        return best.code
+    statement = _Statement(grammar, code)
+    attempts = map(statement.without, _distinct(statement.coarse()))
+    return next((each for each in attempts if not tried(each).errors), None)
+
+
+def without_last_commas(code: bytes) -> bytes:
+    """An item that is tried alone is the last in its braces, and JSON allows no comma there."""
+    return _LAST_COMMA.sub(b" ", code)
 
 
 def blanked(grammar: Grammar, code: bytes) -> bytes:

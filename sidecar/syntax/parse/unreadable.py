@@ -159,8 +159,9 @@ def _tokens(grammar: Grammar, text: bytes) -> list[bytes]:
 
 
 def _start_of_body(tokens: list[bytes], grammar: Grammar) -> int:
-    """The first `{` or `=` after the name and outside brackets, or the `:` before an indented block."""
-    marks = (b"{", b"=", b":") if grammar.language.lexing.indented else (b"{", b"=")
+    """The first `{` or `=` after the name and outside brackets, or the `:` before a block or a value."""
+    has_colon = grammar.language.lexing.indented or grammar.language.data.pairs
+    marks = (b"{", b"=", b":") if has_colon else (b"{", b"=")
     name, depth = tokens.index(OWN_NAME) if OWN_NAME in tokens else 0, 0
     for index, token in enumerate(tokens):
         is_initialiser = grammar.language.macros and tokens[index - 1 : index + 1] == [b")", b":"]
