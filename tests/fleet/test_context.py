@@ -5,8 +5,10 @@ import pytest
 from tests.fleet.team import apart, found
 
 FILES = {
-    "s.js": 'app.get("/me", (req) => {\n  return req.user\n})\n\napp.post("/me", (req) => {\n  return save(req)\n})\n',
-    "s.test.js": 'describe("me", () => {\n  it("reads", () => { read(1) })\n\n  it("saves", () => { save(2) })\n})\n',
+    "s.js": 'app.get("/me", (req) => {\n  return req.user\n})\n\n'
+    'app.post("/me", (req) => {\n  return save(req)\n})\n',
+    "s.test.js": 'describe("me", () => {\n  it("reads", () => { read(1) })\n\n'
+    '  it("saves", () => { save(2) })\n})\n',
     "a.py": "if DEBUG:\n    def dump_all(env):\n        return env\n",
     "b.py": "from a import dump_all\n\n\ndef run():\n    return 0\n",
 }

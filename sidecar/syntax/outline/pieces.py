@@ -118,7 +118,7 @@ class Contents:
         return tuple((row, _with_body(each, implied)) for row, each in entries) if any(implied) else entries
 
     def order(self, ordered: str | None = None) -> str:
-        """`Fingerprint.order`, for the kinds of member in `ordered`. There, `unnamed` is code that is no symbol.
+        """`Fingerprint.order`, for the kinds of member in `ordered`, where `unnamed` is all other code.
 
         Among routes order always counts: the first that fits answers, after the middleware above it.
         """
