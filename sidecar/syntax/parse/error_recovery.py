@@ -10,6 +10,7 @@ absence lets the rest parse, outline the file without them, and mark the symbol 
     def b(): ...
 
 The *suspects* are rows where the cause may be, and the *candidates* are the indented blocks around them.
+Since scheme 2, this is only for code that leaves something open: `unreadable.py` takes the rest.
 """
 
 import time

@@ -42,16 +42,18 @@ def _mask_parts(grammar: Grammar, shown: bytes) -> Masked | None:
     """Looks only at the top-level parts that fail to parse: the others were seen at the last keystroke."""
     if grammar.language.macros or grammar.language.lexing.prelude:  # no part can be parsed alone
         return mask(grammar, shown)
-    texts, items, row = [], [], 0
+    runs = []
     parts = grammar.lines.top_level_gap.split(shown)
     for is_valid, neighbours in groupby(parts, lambda part: parses(grammar, part + b"\n")):
         # A blank line in a string or a comment cuts it into parts that parse only together.
         text = b"\n\n".join(neighbours)
-        if not (is_valid or parses(grammar, text + b"\n")):
+        runs.append((text, not (is_valid or parses(grammar, text + b"\n"))))
+    texts, items, row = [], [], 0
+    for text, fails in runs:
+        if fails:
             if (masked := mask(grammar, text)) is None:
-                rest = grammar.lines.top_level_gap.split(shown.split(b"\n", row + text.count(b"\n"))[-1])
-                may_close = not all(parses(grammar, part + b"\n") for part in rest[1:])
-                return mask(grammar, shown) if may_close else None
+                # Another run may close what this one opens.
+                return mask(grammar, shown) if sum(fails for _, fails in runs) > 1 else None
             text = masked.shown
             items += [((row + a, row + b), (row + c, row + d)) for (a, b), (c, d) in masked.items]
         texts.append(text)
