@@ -73,10 +73,10 @@ def examine(text: str, edit: Edit) -> Findings:
         return Findings(None)
     if edit.quote_holds:
         return Findings(rules.denial_broken(prose, diff))
-    tried = _IN_CONTAINERS if edit.holds_members else _IN_FUNCTIONS
+    tried = list(_IN_CONTAINERS if edit.holds_members else _IN_FUNCTIONS)
     if line is not None and line not in diff.removed and terms_in(edit.was[line].words) & prose.terms.keys():
         # It is plainly about a line that still stands, so a common word that goes elsewhere is chance.
-        tried = tuple(rule for rule in tried if rule is not rules.word_gone)
+        tried.remove(rules.word_gone)
     contradiction = next(filter(None, (rule(prose, diff) for rule in tried)), None)
     if edit.holds_members or not (diff.removed or diff.added):
         return Findings(contradiction)

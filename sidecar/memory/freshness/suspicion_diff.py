@@ -111,7 +111,7 @@ class Diff:
         if not vanished:
             return {}
         by_shape = {tuple(each if each in self.old_tokens else "" for each in new): new for new in added}
-        renamed = {}
+        renamed: dict[str, str] = {}
         for old, names in binders:
             new = by_shape.get(tuple("" if each in vanished else each for each in old), ())
             renamed |= {a: b for a, b in zip(old, new, strict=False) if a in names and a != b}

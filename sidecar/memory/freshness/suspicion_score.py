@@ -42,7 +42,7 @@ class Model(NamedTuple):
 
 
 WITHOUT_LINE = Model(-4.8, Signals(2.6, 1.2, 2.0, 2.0, 2.2, 1.5, 0.0, 0.0))
-WITH_LINE = Model(-5.1, Signals(1.7, 0.1, 1.5, 2.2, 2.3, 0.9, 2.1, 3.7))
+WITH_LINE = Model(-5.1, Signals(1.7, 0.1, 1.4, 2.2, 2.4, 0.9, 2.2, 3.5))
 THRESHOLD = 0.22
 """The least chance that makes a note suspect. It gave the best F1 on the sets used for fitting."""
 
