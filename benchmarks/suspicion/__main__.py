@@ -42,7 +42,7 @@ def judge_end_to_end(cases: Sequence[Case], with_lines: bool) -> None:
                 "store_memory", type="note", body=case["note"], anchors=[anchor], allow_similar=True
             )
             ids.append(stored["memory"]["id"])
-        repo.commit({path: case["new"] for path, case in zip(paths, cases, strict=True)})
+        repo.commit("Edit", {path: case["new"] for path, case in zip(paths, cases, strict=True)})
         for note_id, case in zip(ids, cases, strict=True):
             note = repo.call("get_memory", id=note_id)["memory"]
             case["warned"] = note["suspect"] or note["freshness"] == "orphaned"
