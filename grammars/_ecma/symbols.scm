@@ -84,6 +84,8 @@
 ((pair key: (_) @name value: (call_expression arguments: (arguments [(arrow_function) (function_expression)] .)) @body)
   @definition.method (#set! secondary "yes"))
 ((pair key: (_) @name value: (call_expression) @body @factory) @definition.field (#set! only "with members") (#set! secondary "yes"))
+((_ (variable_declarator name: (identifier) @name value: (call_expression function: (_) @_it
+  arguments: (arguments (arrow_function body: (statement_block) @members))))) @definition.variable (#eq? @_it "defineStore"))
 
 ; export default memo(forwardRef(function Badge() {}))
 ((export_statement value: (call_expression arguments: (arguments . [
