@@ -9,6 +9,7 @@ from sidecar.syntax.fingerprint.hashes import plain_text
 from sidecar.syntax.language.grammar import Grammar, load
 from sidecar.syntax.language.settings import language_of
 from sidecar.syntax.model import FINGERPRINT_VERSION, Outline, Statement, Symbol, Uses
+from sidecar.syntax.outline.commands import Script
 from sidecar.syntax.outline.components import Component
 from sidecar.syntax.outline.data import DataOutliner
 from sidecar.syntax.outline.keys import Entry, symbols_of
@@ -30,6 +31,7 @@ class _Cached:
     parsed: trees.ParsedSource | None = None
     uses: Uses | None = None
     component: Component | None = None
+    script: Script | None = None
 
 
 class Reader:
@@ -52,6 +54,8 @@ class Reader:
 
     def statements(self, path: str, text: str, first_line: int, last_line: int) -> tuple[Statement, ...]:
         reading = self._read(path, text) if language_of(path, self._scheme) else None
+        if reading and reading.script:
+            return reading.script.statements(first_line, last_line)
         if reading is None or reading.parsed is None:
             return plain_statements(text, first_line, last_line)
         found = statements_in(reading.parsed, reading.outline, first_line, last_line)
@@ -60,6 +64,8 @@ class Reader:
 
     def uses(self, path: str, text: str) -> Uses:
         reading = self._read(path, text) if language_of(path, self._scheme) else None
+        if reading and reading.script:
+            return reading.script.uses(reading.outline)
         if reading is None or reading.parsed is None:
             return Uses()
         if reading.uses is None:
@@ -82,6 +88,11 @@ class Reader:
             return _Cached(text, _unparsed(path, source))
         if language.most_bytes and len(source) > language.most_bytes:
             return _Cached(text, whole_outline(path, text))
+        if language.commands:
+            script = Script(source.decode(), language)
+            reading = _Cached(text, script.outline(_file_name(path), _line_count(source)), script=script)
+            self._keep(path, reading)
+            return reading
         grammar, before = load(language.name, self._scheme), earlier.parsed if earlier else None
         try:
             if language.embedding:

@@ -113,6 +113,31 @@ class Words(Struct, frozen=True, forbid_unknown_fields=True):
     """Its group `word` is a token, and `caseless` one whose case is layout. All else is layout."""
 
 
+class Commands(Struct, frozen=True, forbid_unknown_fields=True):
+    """A language without a grammar, whose files are commands that end in `;`. Case is layout."""
+
+    definition: str
+    """A regular expression for the tokens before a defined name, with a space after each. It finds `kind`."""
+    kinds: dict[str, str]
+    """Other words for a kind."""
+    starts: str
+    """A regular expression for words that start a command when they start a line."""
+    ends: str
+    """A regular expression for lines that end a command."""
+    delimiter: str
+    """A regular expression that finds another mark to end commands with."""
+    quotes: str
+    """A regular expression for the marks around code that is written as a string."""
+    body_starts: tuple[str, ...]
+    routines: tuple[str, ...]
+    """Kinds that hold commands, in blocks. In other kinds a parenthesis starts the body, as a list."""
+    opens: tuple[str, ...]
+    closes: str
+    """A regular expression for the end of a block."""
+    before_uses: tuple[str, ...]
+    """Words after which a name is a use. So is one that is called."""
+
+
 class Embedding(Struct, frozen=True, forbid_unknown_fields=True):
     """The files are markup, and the language that this one inherits is in their `<script>` elements."""
 
@@ -244,7 +269,7 @@ class Modules(Struct, frozen=True, forbid_unknown_fields=True):
 class Language(Struct, frozen=True, forbid_unknown_fields=True):
     name: str
     module: str
-    """The Python package that holds the grammar."""
+    """The Python package that holds the grammar. Empty for a language of `commands`."""
     extensions: tuple[str, ...]
     filenames: tuple[str, ...] = ()
     """One with a `*` counts only for a file that has no known extension."""
@@ -293,6 +318,7 @@ class Language(Struct, frozen=True, forbid_unknown_fields=True):
     strings: Strings = Strings()
     data: Data = Data()
     words: Words = Words()
+    commands: Commands | None = None
     embedding: Embedding | None = None
     patches: tuple[Patch, ...] = ()
     rewrites: tuple[Rewrite, ...] = ()

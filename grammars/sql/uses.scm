@@ -1,2 +1,0 @@
-(object_reference name: (_) @reference)
-(object_reference schema: (_) @qualifier name: (_) @reference)
