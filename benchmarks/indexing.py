@@ -23,7 +23,7 @@ def parse_distinct_blobs(repo: Repo) -> tuple[float, int]:
     spent, size = 0.0, 0
     for line in listing.stdout.decode(errors="replace").splitlines():
         blob, _, path = line.partition(" ")
-        if (language := language_of(path)) and (data := objects.read(blob)):
+        if (language := language_of(path)) and language.module and (data := objects.read(blob)):
             if language.name not in parsers:
                 parsers[language.name] = tree_sitter.Parser(load(language.name).parsed)
             began = time.perf_counter()

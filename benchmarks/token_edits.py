@@ -18,7 +18,7 @@ from pathlib import Path
 
 from sidecar.syntax.fingerprint.tokens import layout_rules
 from sidecar.syntax.language.grammar import COMMENT, load
-from sidecar.syntax.language.settings import language_of
+from sidecar.syntax.language.settings import language_of, languages
 from sidecar.syntax.match.matcher import match
 from sidecar.syntax.model import Outline
 from sidecar.syntax.parse.trees import parse_exactly
@@ -26,16 +26,20 @@ from sidecar.syntax.reader import Reader
 from sidecar.text.encoding import decode
 
 OPERATORS = {
-    **{b"==": b"!=", b"!=": b"==", b"<=": b">=", b">=": b"<=", b"&&": b"||", b"||": b"&&", b"+=": b"-="},
-    **{
-        b" + ": b" - ",
-        b" - ": b" + ",
-        b" * ": b" / ",
-        b" < ": b" > ",
-        b" > ": b" < ",
-        b" | ": b" & ",
-        b"!": b"",
-    },
+    b"==": b"!=",
+    b"!=": b"==",
+    b"<=": b">=",
+    b">=": b"<=",
+    b"&&": b"||",
+    b"||": b"&&",
+    b"+=": b"-=",
+    b" + ": b" - ",
+    b" - ": b" + ",
+    b" * ": b" / ",
+    b" < ": b" > ",
+    b" > ": b" < ",
+    b" | ": b" & ",
+    b"!": b"",
 }
 TOKEN = re.compile(rb"\w+|(?!(?<=\s) \|)(?:%b)" % b"|".join(map(re.escape, OPERATORS)))
 """A `|` that starts a line may be the optional one before the first type of a union."""
@@ -45,6 +49,12 @@ LARGEST_FILE = 40_000
 
 def places(language: str, source: bytes) -> list[re.Match[bytes]]:
     """The tokens outside comments."""
+    settings = languages()[language]
+    if settings.commands or settings.embedding:  # no one tree has their comments
+        comments = "|".join((*settings.lexing.comments, *(r"<!--[\s\S]*?-->",) * bool(settings.embedding)))
+        return list(
+            TOKEN.finditer(re.sub(comments.encode(), lambda each: b"\0" * len(each[0]), source, flags=re.M))
+        )
     grammar = load(language)
     root = parse_exactly(grammar, source).root_node
     rules, code, stack = layout_rules(grammar, root), bytearray(source), [root]

@@ -1,4 +1,4 @@
-(call target: (identifier) @method (arguments) @arguments)
-(call (do_block) @block)
+; `if` and the like are calls too, but are read as conditions.
+((call target: (identifier) @method (arguments) @arguments (do_block)? @block) (#not-any-of? @method "if" "unless" "for" "case"))
 [(string) (atom)] @literal
 (do_block) @function @body

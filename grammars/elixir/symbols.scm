@@ -1,9 +1,10 @@
-((call target: (_) @_def (arguments . (alias) @name) (do_block) @members) @definition.module (#eq? @_def "defmodule"))
+((call target: (_) @_def (arguments . (alias) @name) (do_block) @members) @definition.module (#eq? @_def "defmodule")
+  (#set! ordered "namesakes"))
 ((call target: (_) @_def (arguments . (alias) @name) (do_block) @members) @definition.interface (#eq? @_def "defprotocol"))
 ((call target: (_) @_def (arguments . (alias) @name (keywords (pair value: (_) @role))?) (do_block) @members) @definition.impl
-  (#eq? @_def "defimpl"))
+  (#eq? @_def "defimpl") (#set! ordered "namesakes"))
 
-; Each clause is a symbol.
+; Each clause is a symbol. The first that fits is used, so their order counts in the module.
 ((call target: (_) @_def
   (arguments . [
     (identifier) @name
