@@ -1,5 +1,5 @@
 ((call target: (_) @_def (arguments . (alias) @name) (do_block) @members) @definition.module (#eq? @_def "defmodule")
-  (#set! ordered "namesakes"))
+  (#set! ordered "route group unnamed namesakes"))
 ((call target: (_) @_def (arguments . (alias) @name) (do_block) @members) @definition.interface (#eq? @_def "defprotocol"))
 ((call target: (_) @_def (arguments . (alias) @name (keywords (pair value: (_) @role))?) (do_block) @members) @definition.impl
   (#eq? @_def "defimpl") (#set! ordered "namesakes"))

@@ -29,7 +29,7 @@ def test_a_generated_file_is_one_node_in_listings_history_and_notes(core):
     note = store(repo, "The licence allows two.", {"target": "gen/a.yaml", "quote": "replicas: 2"})
     commit = repo.commit("Scale", dict.fromkeys(paths, DEPLOY.replace("2", "3")))
     repo.index()
-    nodes = repo.call("get_episode", episode_id=commit)["nodes"]
+    nodes = repo.call("get_episode", id=commit)["nodes"]
     assert sorted(each["symbol"] for each in nodes) == [
         "gen/a.yaml",
         "gen/own.yaml::web.replicas",

@@ -347,8 +347,8 @@ def language_of(path: str, scheme: int = FINGERPRINT_VERSION) -> Language | None
     known = _by_file_name(scheme)
     found = known.get(name) or known.get(name[name.rfind(".") :])
     if found is None:
-        return next((each for pattern, each in _by_pattern(scheme) if pattern.match(name)), None)
-    return None if found.whole_files and _any_name(found.whole_files).match(name) else found
+        found = next((each for pattern, each in _by_pattern(scheme) if pattern.match(name)), None)
+    return None if found and found.whole_files and _any_name(found.whole_files).match(name) else found
 
 
 def is_data(path: str) -> bool:

@@ -4,7 +4,9 @@ A piece depends on its own text only, so it can be cached. What one child does t
 does to those below it, is applied when the pieces are added up.
 """
 
+from collections import Counter
 from collections.abc import Iterable
+from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -130,7 +132,12 @@ class Contents:
         ]
         if found and "unnamed" in kinds:
             found += [(index, 1, code) for index, code in self.unnamed]
-        return letters(each[2] for each in sorted(found, key=lambda each: each[:2]))
+        order = [each[2] for each in sorted(found, key=lambda each: each[:2])]
+        if "namesakes" in kinds:  # the clauses of an Elixir function, which only their signatures tell apart
+            counts = Counter(each.name for _, each in self.entries)
+            clauses = [each for _, each in self.entries if counts[each.name] > 1]
+            order += [each.fingerprint.signature.encode() for each in sorted(clauses, key=attrgetter("name"))]
+        return letters(order)
 
 
 def under(condition: tuple[bytes, ...], entry: Entry) -> Entry:
