@@ -1,4 +1,4 @@
 ; `if` and the like are calls too, but are read as conditions.
-((call target: (identifier) @method (arguments) @arguments (do_block)? @block) (#not-any-of? @method "if" "unless" "for" "case"))
+((call target: (identifier) @method (arguments) @arguments (do_block)? @block) (#not-match? @method "^(if|unless|for|case)$"))
 [(string) (atom)] @literal
 (do_block) @function @body

@@ -5,6 +5,7 @@ import pytest
 from sidecar.syntax.language.settings import language_of
 from sidecar.syntax.reader import Reader
 from tests.syntax.helpers import changes
+from tests.syntax.test_broken_code import disturbed
 
 WEB = "kind: Deployment\nmetadata: {name: web}\nspec:\n  replicas: %d\n"
 WORKER = WEB.replace("web", "worker")
@@ -88,3 +89,26 @@ def test_a_large_file_is_one_node_and_its_keys_are_not_removed():
     outline = Reader().outline("a.json", large)
     assert (list(outline.symbols), outline.skipped) == ([""], None)
     assert changes({"a.json": '{"a": 1}'}, {"a.json": large}) == ["(file): body"]
+
+
+@pytest.mark.parametrize(
+    "text", ["- " * 2000 + "a\n", "".join(" " * at + "a:\n" for at in range(600))], ids=["list", "map"]
+)
+def test_nesting_that_would_crash_the_grammar_is_refused(text):
+    assert Reader().outline("a.yaml", text).skipped == "nested too deeply"
+
+
+@pytest.mark.parametrize("path", ["a.yaml", "a.json", "a.toml"])
+def test_a_half_typed_pair_leaves_the_other_keys_alone(path):
+    source, typed = {
+        "a.yaml": ("a:\n  b: 1\n^\n  c: 2\nd:\n  e: 3\n", '  x: ["y", {z: 1}]'),
+        "a.json": (
+            '{\n  "a": {\n    "b": 1,\n^\n    "c": 2\n  },\n  "d": 3\n}\n',
+            '    "x": ["y", {"z": 1}],',
+        ),
+        "a.toml": ("[a]\nb = 1\n^\nc = 2\n\n[d]\ne = 3\n", 'x = ["y", {z = 1}]'),
+    }[path]
+    before = Reader().outline(path, source.replace("^", ""))
+    for length in range(len(typed) + 1):
+        after = Reader().outline(path, source.replace("^", typed[:length]))
+        assert disturbed(path, before, after) <= {"", "a"}, typed[:length]

@@ -300,6 +300,8 @@ class Language(Struct, frozen=True, forbid_unknown_fields=True):
     """The grammar gives the same tree when it starts from an earlier one."""
     most_indents: int | None = None
     """The depths of indentation in one file that the grammar is sure to survive."""
+    too_deep: str = ""
+    """A regular expression for a line that may be nested deeply enough to crash the grammar."""
     selves: tuple[str, ...] = ()
     """Names for the present object or class."""
     constructors: tuple[str, ...] = ()

@@ -25,9 +25,9 @@ from sidecar.syntax.model import FILE_KEY, Fingerprint, Outline, Reference, Stat
 from sidecar.syntax.parse import trees
 from sidecar.syntax.references.uses import uses_in
 
-_ATTRIBUTES = rb"""(?:"[^"]*"|'[^']*'|[^>"'])*+"""
+_ATTRIBUTES = rb"""(?:"[^"]*"|'[^']*'|[^>])*+"""
 _RAW = re.compile(
-    rb"<!--.*?(?:-->|\Z)|(?P<open><(?P<tag>script|style)\b%b(?<!/)>)(?P<text>.*?)(?P<close></(?P=tag)\s*>|\Z)"
+    rb"<!--.*?(?:-->|\Z)|(?P<open><(?P<tag>script|style)\b%b(?<!/)(?:>|\Z))(?P<text>.*?)(?P<close></(?P=tag)\s*>|\Z)"
     % _ATTRIBUTES,
     re.S,
 )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 from tree_sitter import Node
 
-from sidecar.syntax.fingerprint.hashes import digest, doc_digest, letters
+from sidecar.syntax.fingerprint.hashes import NOTHING, digest, doc_digest, letters
 from sidecar.syntax.fingerprint.tokens import layout_rules, tokenise
 from sidecar.syntax.language.grammar import Grammar
 from sidecar.syntax.model import WORD, Fingerprint, Outline
@@ -48,7 +48,7 @@ class SectionOutliner:
         stack = root.named_children[::-1]
         while stack:
             node = stack.pop()
-            if node.kind_id in self._grammar.transparent or node.is_error:
+            if node.kind_id in self._grammar.transparent or (node.is_error and self._is_opened(node)):
                 stack += node.named_children[::-1]
             elif node.kind_id in self._grammar.headings and (section := self._started_by(node, source)):
                 self._finish(unfinished, section.level, source)
@@ -58,6 +58,11 @@ class SectionOutliner:
         self._finish(unfinished, 1, source)
         file = unfinished[0]
         return Entry("", "", "file", 0, 0, 0, *self._hashes(file, source), tuple(file.members), True)
+
+    def _is_opened(self, error: Node) -> bool:
+        """Markdown's errors hold whole blocks. Other grammars hide text in theirs, so they are kept whole."""
+        grammar = self._grammar
+        return grammar.language.since == 1 or any(each.kind_id in grammar.headings for each in error.children)
 
     def _started_by(self, node: Node, source: bytes) -> _Section | None:
         for definition in self._finder.at(node):
@@ -104,6 +109,11 @@ class SectionOutliner:
 
     def _hashes(self, section: _Section, source: bytes) -> tuple[Fingerprint, str]:
         text = _own_text(section, source)
+        if self._grammar.language.since > 1 and any(each.has_error for each in section.blocks):
+            words = text.split()
+            return Fingerprint(
+                self._signature(section, source), digest(words), NOTHING, digest([text])
+            ), letters(words)
         if text not in self._memo:
             rules: dict[int, int] = {}
             for block in section.blocks:
@@ -111,13 +121,17 @@ class SectionOutliner:
             tokens = tokenise(section.blocks, source, self._grammar, rules)
             comments = [source[each.start_byte : each.end_byte] for each in tokens.comments]
             doc = doc_digest(comments, self._grammar.language)
-            heading = [section.heading] if section.heading and section.has_signature else []
-            header = tokenise(heading, source, self._grammar, {}).code
-            signature = digest(token for token in header if token != section.name.encode())
-            fingerprint = Fingerprint(signature, digest(tokens.code), doc, digest([text]))
+            fingerprint = Fingerprint(
+                self._signature(section, source), digest(tokens.code), doc, digest([text])
+            )
             self._memo[text] = fingerprint, letters(tokens.code)
             self._memo_bytes += len(text) + 200
         return self._memo[text]
+
+    def _signature(self, section: _Section, source: bytes) -> str:
+        heading = [section.heading] if section.heading and section.has_signature else []
+        header = tokenise(heading, source, self._grammar, {}).code
+        return digest(token for token in header if token != section.name.encode())
 
 
 def with_open_fences(outline: Outline, text: str) -> Outline:

@@ -165,6 +165,8 @@ def _check(grammar: Grammar, source: bytes) -> None:
         and source.count(b"\n") < len(source) / _MINIFIED_LINE_BYTES
     ):
         raise ParseRefused("minified")
+    if grammar.language.too_deep and re.search(grammar.language.too_deep.encode(), source, re.M):
+        raise ParseRefused("nested too deeply")
     most = grammar.language.most_indents
     if most and _may_be_deep(source, most) and len(set(_INDENT.findall(source))) > most:
         raise ParseRefused(f"more than {most} depths of indentation")
