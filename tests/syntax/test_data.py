@@ -98,16 +98,25 @@ def test_nesting_that_would_crash_the_grammar_is_refused(text):
     assert Reader().outline("a.yaml", text).skipped == "nested too deeply"
 
 
-@pytest.mark.parametrize("path", ["a.yaml", "a.json", "a.toml"])
-def test_a_half_typed_pair_leaves_the_other_keys_alone(path):
-    source, typed = {
-        "a.yaml": ("a:\n  b: 1\n^\n  c: 2\nd:\n  e: 3\n", '  x: ["y", {z: 1}]'),
-        "a.json": (
+def test_a_comment_goes_with_the_key_that_it_is_indented_under():
+    text = "a:\n  b: 1\n  # c: %d\nd: 1\n"
+    assert changes({"a.yaml": text % 1}, {"a.yaml": text % 2}) == ["a: doc"]
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "typed"),
+    [
+        ("a.yaml", "a:\n  b: 1\n^\n  c: 2\nd:\n  e: 3\n", '  x: ["y", {z: 1}]'),
+        ("a.yaml", "z: 1\na:\n^\n  b: 1\n  c: 2\nd:\n  e: 3\n", '  x: "y"'),
+        (
+            "a.json",
             '{\n  "a": {\n    "b": 1,\n^\n    "c": 2\n  },\n  "d": 3\n}\n',
             '    "x": ["y", {"z": 1}],',
         ),
-        "a.toml": ("[a]\nb = 1\n^\nc = 2\n\n[d]\ne = 3\n", 'x = ["y", {z = 1}]'),
-    }[path]
+        ("a.toml", "[a]\nb = 1\n^\nc = 2\n\n[d]\ne = 3\n", 'x = ["y", {z = 1}]'),
+    ],
+)
+def test_a_half_typed_pair_leaves_the_other_keys_alone(path, source, typed):
     before = Reader().outline(path, source.replace("^", ""))
     for length in range(len(typed) + 1):
         after = Reader().outline(path, source.replace("^", typed[:length]))

@@ -29,6 +29,7 @@ from sidecar.syntax.outline.keys import Entry
 DEEPEST_KEY = 4
 _NAMING_KEYS = (b"name", b"id", b"key", b"title")
 _LONGEST_NAME = 200
+_WIDEST_GAP = 200
 _MEMO_BYTES = 4 * 1024 * 1024
 _MEMO_ENTRY_BYTES = 200
 
@@ -228,32 +229,35 @@ class DataOutliner:
         return self._comments[bisect_left(self._comments, (start,)) : bisect_left(self._comments, (end,))]
 
     def _with_comments(self, start: int, end: int) -> _Span:
-        """Takes in the comments on the lines directly above, and one that ends the last line."""
-        source, comments = self._source, self._comments
-        at = bisect_left(comments, (end,))
-        if (
-            at < len(comments)
-            and comments[at][0] - end < 200
-            and not source[end : comments[at][0]].strip(b" \t,")
-        ):
-            end = comments[at][1]
+        """Takes in the comments directly above it, on its last line, and indented under it."""
+        source, comments, column = self._source, self._comments, self._byte_column(start)
+        for index in range(bisect_left(comments, (end,)), len(comments)):
+            below, below_end = comments[index]
+            gap = source[end : min(below, end + _WIDEST_GAP)]
+            if gap.strip(b" \t\n,") or (b"\n" in gap and self._byte_column(below) <= column):
+                break
+            end = below_end
         for index in reversed(range(bisect_left(comments, (start,)))):
             above, above_end = comments[index]
-            gap = source[above_end : min(start, above_end + 200)]
+            gap, indent = source[above_end : min(start, above_end + _WIDEST_GAP)], self._byte_column(above)
             if (
                 gap.strip()
                 or gap.count(b"\n") != 1
-                or source[source.rfind(b"\n", 0, above) + 1 : above].strip()
+                or indent > column
+                or source[above - indent : above].strip()
             ):
                 break
             start = above
         return start, end
 
+    def _byte_column(self, at: int) -> int:
+        return at - self._source.rfind(b"\n", 0, at) - 1
+
     def _column(self, key: _Key) -> int:
         """Of the last part of its name, inside any quotes."""
         start, end = key.name.byte_range
         at = max(self._source.rfind(key.path[-1], start, end), start)
-        return len(self._source[self._source.rfind(b"\n", 0, at) + 1 : at].decode("utf-8", "replace"))
+        return len(self._source[at - self._byte_column(at) : at].decode("utf-8", "replace"))
 
 
 def _code(node: Node) -> list[Node]:

@@ -73,9 +73,12 @@ def recover(
     """
     grammar, source = parsed.grammar, parsed.source
     uses_masks = grammar.language.scheme > 1
-    if uses_masks and (masked := with_masks(parsed, earlier)):
-        return masked[0], compared_by_tokens(masked[0], symbols_of(masked[0]), masked[1])
     lines = Lines(source, grammar.lines)
+    if uses_masks and (masked := with_masks(parsed, earlier)):
+        takes_neighbours = any(first < last for _, (first, last) in masked[1])
+        if not (grammar.data.pairs and takes_neighbours and _lacks_one_line(parse(grammar, source), lines)):
+            return masked[0], compared_by_tokens(masked[0], symbols_of(masked[0]), masked[1])
+        uses_masks = False
 
     @cache
     def from_scratch() -> ParsedSource:
@@ -134,6 +137,12 @@ def recover(
     ranges = tuple(sorted((first + 1, last + 1) for first, last in hidden + errors.ranges))
     unread = frozenset(WORD.findall(text))
     return best, Outline(grammar.language.name, symbols, ranges, unread=unread, unreadable=unreadable)
+
+
+def _lacks_one_line(parsed: ParsedSource, lines: Lines) -> bool:
+    """Whether it parses without one line. In data, that is a key being typed, which opens no bracket."""
+    _, errors, hidden = _search(parsed, lines)
+    return not errors.ranges and len(hidden) == 1 and hidden[0][0] == hidden[0][1]
 
 
 def without_errors(parsed: ParsedSource, symbols: dict[str, Symbol]) -> Outline:
@@ -280,6 +289,10 @@ def _examine(parsed: ParsedSource, lines: Lines) -> _Errors:
                 errors.size += 1 + rows[1] - rows[0]
                 if len(errors.suspects) < 4 * _MOST_SUSPECTS:
                     errors.suspects += _suspect_rows(node, root, lines)
+                if (
+                    parsed.grammar.data.pairs and children
+                ):  # a key without its colon runs on into the next line
+                    errors.suspects.append(max(children[-1].end_point[0] - 1, 0))
     if errors.suspects:
         errors.suspects[:0] = sorted(
             set(islice(_indentation_conflicts(near, lines, parsed), _MOST_SUSPECTS))
