@@ -7,5 +7,7 @@ reword sentences that still hold, so no rule can reach a recall of 100 with few 
 
 A set, `*.jsonl.gz`, holds pointers only. The text comes from a folder of clones, such as `CLONES/flask`.
 
+The set `first` was not made by `mine.py`, which picks somewhat different sentences.
+
     mine.py -> a set -> cases.py -> fit.py (the weights), __main__.py (the figures, in process or end to end)
 """
