@@ -4,7 +4,7 @@
 
 A function, class or variable has changed if its syntax tree differs, docstrings and members aside. So it has if
 the conditions around it differ, or any definition of the same name, or a statement that amends its value, or
-the order of a record's fields. The file's own code counts as one more symbol.
+the order of a record's fields, or the file's `#!` line. The file's own code counts as one more symbol.
 Sidecar should miss none, and under 0.5% of its alarms should be false. A whole-file hash is the baseline.
 """
 
@@ -112,7 +112,8 @@ def is_record(node: ast.ClassDef) -> bool:
 class Meanings:
     """What a file defines. A name that is defined several times has all its definitions, in order."""
 
-    def __init__(self, tree: ast.Module) -> None:
+    def __init__(self, tree: ast.Module, shebang: list[str]) -> None:
+        self._shebang = shebang
         self.by_name: dict[str, list[object]] = {}
         self.fields: dict[str, list[str]] = {}
         self._variables: set[str] = set()
@@ -140,7 +141,7 @@ class Meanings:
     def differs(self, other: "Meanings", name: str) -> bool:
         ours, theirs = self.fields.get(name, []), other.fields.get(name, [])
         is_reordered = [each for each in ours if each in theirs] != [each for each in theirs if each in ours]
-        return is_reordered or self.by_name[name] != other.by_name[name]
+        return is_reordered or self._shebang != other._shebang or self.by_name[name] != other.by_name[name]
 
 
 @lru_cache(maxsize=256)
@@ -151,7 +152,7 @@ def meanings(text: str) -> Meanings | None:
     except (SyntaxError, ValueError):
         return None
     without_docstrings(tree)
-    return Meanings(tree)
+    return Meanings(tree, text.partition("\n")[0][2:].split() if text.startswith("#!") else [])
 
 
 def judge(history: list[Edit]) -> None:

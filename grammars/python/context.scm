@@ -25,3 +25,7 @@
 ((expression_statement (assignment left: (identifier) @amends right: [
     (binary_operator (identifier) @_same) (_ [(list_splat (identifier) @_same) (dictionary_splat (identifier) @_same)])]))
   (#eq? @amends @_same) (#set! covers "variable constant field"))
+; app.config["DEBUG"] = True, app.config.update(DEBUG=True)
+((expression_statement (assignment left: (subscript value: (attribute object: (identifier) @amends)))) (#set! covers "variable constant field"))
+((expression_statement (call function: (attribute object: (attribute object: (identifier) @amends) attribute: (_) @_method)))
+  (#match? @_method "^(append|extend|insert|update|add|remove|pop|clear|setdefault)$") (#set! covers "variable constant field"))
