@@ -17,6 +17,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from sidecar.syntax.language.settings import language_of
 from sidecar.syntax.match.matcher import match
 from sidecar.syntax.model import Symbol
 from sidecar.syntax.reader import Reader
@@ -81,7 +82,7 @@ def measure(name: str, folders: list[Path], most: int, copy: Path) -> int:
         path
         for folder in folders
         for path in sorted(folder.rglob("*"))
-        if path.suffix in formatter.extensions.split() and path.is_file()
+        if path.suffix in formatter.extensions.split() and path.is_file() and language_of(path.name)
     ]
     random.Random(0).shuffle(paths)
     before = {}

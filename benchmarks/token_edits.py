@@ -41,8 +41,8 @@ OPERATORS = {
     b" | ": b" & ",
     b"!": b"",
 }
-TOKEN = re.compile(rb"\w+|(?!(?<=\s) \|)(?:%b)" % b"|".join(map(re.escape, OPERATORS)))
-"""A `|` that starts a line may be the optional one before the first type of a union."""
+TOKEN = re.compile(rb"\w+|(?!(?<=\s) [-+*|])(?:%b)" % b"|".join(map(re.escape, OPERATORS)))
+"""A mark that starts a line may be no operator: a list's bullet or the first `|` of a union."""
 EDITS_PER_FILE = 10
 LARGEST_FILE = 40_000
 
