@@ -18,7 +18,8 @@ from pathlib import Path
 
 from sidecar.syntax.fingerprint.tokens import layout_rules
 from sidecar.syntax.language.grammar import COMMENT, load
-from sidecar.syntax.language.settings import language_of, languages
+from sidecar.syntax.language.lexer import Lexer
+from sidecar.syntax.language.settings import language_of, languages, languages
 from sidecar.syntax.match.matcher import match
 from sidecar.syntax.model import Outline
 from sidecar.syntax.parse.trees import parse_exactly
@@ -47,26 +48,22 @@ EDITS_PER_FILE = 10
 LARGEST_FILE = 40_000
 
 
-def places(language: str, source: bytes) -> list[re.Match[bytes]]:
+def places(name: str, source: bytes) -> list[re.Match[bytes]]:
     """The tokens outside comments."""
-    settings = languages()[language]
-    if settings.commands or settings.embedding:  # no one tree has their comments
-        comments = "|".join((*settings.lexing.comments, *(r"<!--[\s\S]*?-->",) * bool(settings.embedding)))
-        return list(
-            TOKEN.finditer(re.sub(comments.encode(), lambda each: b"\0" * len(each[0]), source, flags=re.M))
-        )
-    grammar = load(language)
-    root = parse_exactly(grammar, source).root_node
-    rules, code, stack = layout_rules(grammar, root), bytearray(source), [root]
-    while stack:
-        node = stack.pop()
-        if node.kind_id in grammar.comments or rules.get(node.id) == COMMENT:
-            code[node.start_byte : node.end_byte] = b"\0" * (node.end_byte - node.start_byte)
-        else:
-            stack += node.children
-    if root.has_error:  # the tree may have missed a comment
+    language, code = languages()[name], bytearray(source)
+    if language.module:
+        grammar = load(name)
+        root = parse_exactly(grammar, source).root_node
+        rules, stack = layout_rules(grammar, root), [root]
+        while stack:
+            node = stack.pop()
+            if node.kind_id in grammar.comments or rules.get(node.id) == COMMENT:
+                code[node.start_byte : node.end_byte] = b"\0" * (node.end_byte - node.start_byte)
+            else:
+                stack += node.children
+    if not language.module or root.has_error:  # no tree shows all the comments
         kept = bytearray(re.sub(rb"\S", b"\0", code))
-        for start, end in grammar.lexer.spans(source):
+        for start, end in Lexer(language.lexing).spans(source):
             kept[start:end] = code[start:end]
         code = kept
     return list(TOKEN.finditer(bytes(code)))
