@@ -103,6 +103,16 @@ def test_a_note_on_a_file_stands_on_its_quote(repo, start, path):
     assert [d["range"] for d in editor.diagnostics(path)] == [editor.range(path, "replicas: 3")]
 
 
+def test_the_editor_reads_a_generated_file_as_the_daemon_does(repo, start):
+    repo.commit("Configure", {".gitattributes": "*.yml linguist-generated\n", "a.yml": "size: 'big'\n"})
+    note(repo, {"target": "a.yml", "quote": "size: 'big'"}, title="Big", body="The store needs it.")
+    editor = start("a.yml")
+    assert "Big" in editor.hover("a.yml", "size")
+    assert editor.diagnostics("a.yml") == []
+    editor.change("a.yml", "'big'", '"big"')  # as text, other quotes are a change
+    assert len(editor.diagnostics("a.yml")) == 1
+
+
 def test_a_client_without_markdown_gets_plain_text(repo, start):
     note(repo, VERIFY, body="Mind <this>.")
     editor = start(AUTH, capabilities={})
