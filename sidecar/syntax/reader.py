@@ -114,7 +114,10 @@ class Reader:
             self._outliners[language.name] = _outliner(grammar)
 
         def symbols(parsed: trees.ParsedSource) -> dict[str, Symbol]:
-            file = self._outliners[language.name].read(parsed.tree.root_node, parsed.source)
+            # The keys of data are cached by their text, which a patch or mask gives another tree.
+            is_disguised = grammar.data.pairs and parsed.shown != parsed.source
+            outliner = DataOutliner(grammar) if is_disguised else self._outliners[language.name]
+            file = outliner.read(parsed.tree.root_node, parsed.source)
             found = symbols_of(file, _file_name(path), _line_count(source))
             if not grammar.rewrites:
                 return found
