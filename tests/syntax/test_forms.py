@@ -55,3 +55,8 @@ def test_a_file_reads_the_same_however_it_is_saved(save):
 @pytest.mark.parametrize("data", [b"\x89PNG\r\n\x1a\n\0\0", codecs.BOM_UTF16_LE + b"\0\0\0\0"])
 def test_binary_has_no_text(data):
     assert decode(data) is None
+
+
+def test_an_empty_string_in_sql_is_no_empty_word():
+    [statement] = Reader().statements("a.sql", "SELECT '', 'a';\n", 1, 1)
+    assert statement.words == ("SELECT", "''", ",", "a")

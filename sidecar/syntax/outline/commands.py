@@ -79,7 +79,7 @@ class Script:
                 line, end_line = self._line(tokens[0].start()), self._line(tokens[-1].end() - 1)
                 hashed = digest(OWN_NAME if each is own else _value(each) for each in tokens)
                 if line <= last_line and first_line <= end_line:
-                    words = tuple(each[0][1:-1] if each["string"] else each[0] for each in tokens)
+                    words = tuple((each["string"] or "")[1:-1] or each[0] for each in tokens)
                     found.append(Statement(line, end_line, hashed, words, enclosing))
                 enclosing = enclosing or (Enclosure(line, command.kind, hashed),)
         return tuple(found)
