@@ -2,9 +2,9 @@
 
     python -m benchmarks.python_changes REPOSITORY
 
-A function, class or variable has changed if its syntax tree differs, docstrings and members aside. So it has if
-the conditions around it differ, or any definition of the same name, or a statement that amends its value, or
-the order of a record's fields, or the file's `#!` line. The file's own code counts as one more symbol.
+A function, class or variable has changed if its syntax tree differs, docstrings and members aside. It has
+also changed with the conditions around it, any definition of the same name, a statement that amends its
+value, the order of a record's fields, and the file's `#!` line. The file's own code is one more symbol.
 Sidecar should miss none, and under 0.5% of its alarms should be false. A whole-file hash is the baseline.
 """
 

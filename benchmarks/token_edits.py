@@ -1,11 +1,11 @@
-"""Changes one token of code at seeded places in real files. Each edit should be reported as more than `format`.
+"""Changes one token of code at seeded places in real files. Each edit should be more than `format`.
 
     python -m benchmarks.token_edits FOLDER... [--edits 300] [--seed 0] [--language NAME...]
 
 The tokens come from a plain regular expression. The grammar only says which of them lie in comments, which
 are left alone. A word gets another letter, a number another digit, and an operator becomes another.
 An edit is *missed* if no symbol, nor the file, has a change besides `format` and `doc`. It is *misplaced* if
-the innermost symbol at its line has none, though another has. It is *unknown* if something is left open there.
+the innermost symbol at its line has none, though another has, and *unknown* if something is left open there.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from pathlib import Path
 from sidecar.syntax.fingerprint.tokens import layout_rules
 from sidecar.syntax.language.grammar import COMMENT, load
 from sidecar.syntax.language.lexer import Lexer
-from sidecar.syntax.language.settings import language_of, languages, languages
+from sidecar.syntax.language.settings import language_of, languages
 from sidecar.syntax.match.matcher import match
 from sidecar.syntax.model import Outline
 from sidecar.syntax.parse.trees import parse_exactly
