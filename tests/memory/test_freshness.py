@@ -207,3 +207,19 @@ def test_hashes_of_another_release_are_taken_again_or_unknown(repo):
     assert state(repo, note) == "drifted"
     repo.commit()
     assert state(repo.clone("shallow", "--depth=1"), note) == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("body", "anchor", "said"),
+    [
+        (NAMED, VERIFY, "It rests on `compare_digest`"),
+        (PLAIN, quote(VERIFY, "timeout=30"), "It rests on the quote `timeout=30`."),
+        (PLAIN, f"{FILE}:17", "It rests on the statement at line 17."),
+        ("Mind `LIMITS.get` and `ttl`.", VERIFY, "Its words have no hold on the code"),
+        ("`hmac` signs it.", f"{CLASS}.sign", "It rests on the import `hmac`"),
+        (PLAIN, None, "It has no hold on the code."),
+    ],
+)
+def test_the_reply_says_what_a_note_rests_on(repo, body, anchor, said):
+    reply = repo.call("store_memory", type="note", body=body, anchors=[anchor] if anchor else [])
+    assert reply["rests_on"].startswith(said)

@@ -121,6 +121,17 @@ class ParsedFile:
     def statements(self, first_line: int, last_line: int) -> tuple[Statement, ...]:
         return self._parser.statements(self.path, self.text, first_line, last_line)
 
+    def _statements_of(self, symbol: Symbol) -> list[Statement]:
+        """In order, and after them the conditions around it, of which a note may speak too."""
+        found = self.statements(symbol.start_line, symbol.end_line)
+        own = [each for each in found if each.line >= symbol.start_line]
+        parent = self.outline.symbols.get(symbol.parent or FILE_KEY)
+        first = parent.line + 1 if parent and parent.key else 1
+        around = (
+            [each.line for each in own[0].enclosing if first <= each.line < symbol.start_line] if own else []
+        )
+        return own + [each for line in around for each in self.statements(line, line)[:1]]
+
     def in_scheme(self, scheme: int) -> "ParsedFile":
         if scheme != self.scheme and scheme not in self._in_scheme:
             self._in_scheme[scheme] = ParsedFile(
@@ -166,11 +177,7 @@ class ParsedFile:
             blocks=lambda: self.blocks(symbol),
             text=lambda: self.source(symbol),
             members=lambda: [each.qualified for each in self.family(symbol)[1:]],
-            statements=lambda: [
-                each
-                for each in self.statements(symbol.start_line, symbol.end_line)
-                if each.line >= symbol.start_line
-            ],
+            statements=lambda: self._statements_of(symbol),
             is_value=symbol.kind in VALUE_KINDS and self.scheme > 1,
             holds_routes=symbol.container and symbol.kind in FUNCTION_KINDS,
             scheme=self.scheme,

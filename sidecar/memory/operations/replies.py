@@ -35,6 +35,7 @@ VOUCHED = "vouched"
 _ENDINGS = ("rejected", "archived", "completed", "cancelled")
 _MOST_LISTED_FILES = 200
 _HOLDS_SHOWN = 5
+_WORDS_SHOWN = 3
 _QUOTE_SHOWN = 60
 
 
@@ -162,10 +163,9 @@ def rests_on(view: View, loaded: LoadedNote | None) -> str:
             named = (
                 changed_names(baseline.names, None, evidence) if isinstance(evidence, NamedStatements) else []
             )
+            holds += [f"`{name}`" for name in named if not any(f"`{name}`" in each for each in holds)]
             words = linked_words(baseline.prose, statements, (found.symbol.name,) if found else ())
-            holds += [
-                f"`{word}`" for word in (*named, *words) if not any(f"`{word}`" in each for each in holds)
-            ]
+            holds += [f"`{word}`" for word in words[:_WORDS_SHOWN] if not any(word in each for each in holds)]
     if holds:
         return f"It rests on {listed(holds, _HOLDS_SHOWN)}."
     return (
