@@ -82,7 +82,8 @@ def check(base: str | None, fail_on: list[str], with_local: bool, form: str, pat
 
 def _print_summary(report: Json, fail_on: list[str], is_default: bool) -> None:
     failed = [failure["memory"] for failure in report["failures"]]
-    say(f"{counted(report['checked'], 'note')} checked, {len(failed) or 'none'} {' or '.join(fail_on)}.")
+    states = " or ".join(filter(None, (", ".join(fail_on[:-1]), fail_on[-1])))
+    say(f"{counted(report['checked'], 'note')} checked, {len(failed) or 'none'} {states}.")
     if report["orphaned"]:
         say(dim(f"{counted(report['orphaned'], 'note')} orphaned. To fail on that: --fail-on orphaned"))
     if passing := report["suspect"] - sum(note["suspect"] for note in failed):

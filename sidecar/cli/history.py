@@ -48,7 +48,7 @@ def changes(target: str | None, since: str, until: str | None) -> None:
                 more = "" if target else f"{total - _NODES_SHOWN:,} "
                 say(dim(f"    and {more}more: sidecar show {short_episode_id(episode['id'])}"))
         if not reply["episodes"]:
-            say(f"Nothing has changed here since {plain(since)}.")
+            say(f"Nothing has changed here in that time (--since {plain(since)}).")
         if not reply["complete"]:
             say(dim("History is still being indexed, so some commits show no symbols yet."))
 
@@ -129,7 +129,7 @@ def hotspots(target: str | None, since: str, limit: int) -> None:
     if printed_json(reply):
         return
     if not reply["hot_files"]:
-        say(f"Nothing has changed since {plain(since)}.", dim("Try --since 10y."))
+        say(f"Nothing has changed in that time (--since {plain(since)}).", dim("Try --since 10y."))
     for title, rows, name in (
         ("Symbols", reply["hot_symbols"], "symbol"),
         ("Files", reply["hot_files"], "path"),

@@ -15,7 +15,7 @@ from sidecar.fleet import replies
 from sidecar.fleet.conflicts.branches import Branches
 from sidecar.fleet.conflicts.collisions import CollisionFinder, Collisions
 from sidecar.fleet.conflicts.compare_branches import compare_branches
-from sidecar.fleet.conflicts.overlap import worst
+from sidecar.fleet.conflicts.overlap_classes import worst
 from sidecar.fleet.conflicts.references import References, callers
 from sidecar.fleet.escalation.operations import Decisions
 from sidecar.fleet.store import State

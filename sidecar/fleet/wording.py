@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sidecar.api.fleet import Conflict, Escalation, OtherBranch
-from sidecar.fleet.conflicts.overlap import Overlap
+from sidecar.fleet.conflicts.overlap_classes import Overlap
 from sidecar.fleet.escalation.rules import Dispute
 from sidecar.fleet.work.model import Claim
 from sidecar.text.wording import listed

@@ -59,3 +59,14 @@ def test_a_text_that_was_typed_reads_like_one_that_was_opened(language, edits):
         assert typist.outline(path, text) == opener.outline(path, text)
         assert typist.statements(path, text, 1, 999) == opener.statements(path, text, 1, 999)
         assert typed.at(text) == PlacedNotes(path, notes, opener).at(text)
+
+
+def test_members_are_judged_anew_when_their_class_is_renamed():
+    """`Shop` takes the name of its base, and its members read the same as before."""
+    text = "class Shop(Base):\n    size = 1\n\n    def total(self):\n        return 2\n"
+    notes = a_note_on_each_symbol("a.py", text)
+    typed = PlacedNotes("a.py", notes, Reader())
+    for now in (text, text.replace("Shop(Base)", "Base"), text.replace("Shop", "Base") + "class Shop: ...\n"):
+        assert typed.at(now) == PlacedNotes("a.py", notes, Reader()).at(now)
+    for now in (text.replace("Shop", "Cart") + "class Shop: ...\n", text.replace("Shop", "Cart")):
+        assert typed.at(now) == PlacedNotes("a.py", notes, Reader()).at(now)

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 from msgspec.structs import replace
 
 from sidecar.api.errors import SidecarError
-from sidecar.fleet.conflicts.overlap import Overlap, may_overlap, overlaps
+from sidecar.fleet.conflicts.overlap_classes import Overlap, may_overlap, overlaps
 from sidecar.fleet.conflicts.references import References
 from sidecar.fleet.conflicts.text_merge import colliding_lines
 from sidecar.fleet.work.claims import Changes, Side

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from sidecar.api.fleet import Conflict, OtherBranch
 from sidecar.fleet.conflicts.branches import Branches, has_arrived
-from sidecar.fleet.conflicts.overlap import Overlap, inside_named, may_overlap, overlaps
+from sidecar.fleet.conflicts.overlap_classes import Overlap, inside_named, may_overlap, overlaps
 from sidecar.fleet.conflicts.references import References
 from sidecar.fleet.wording import reason
 from sidecar.fleet.work.claims import Side

@@ -5,7 +5,7 @@ from sidecar.api.errors import invalid, quoted
 from sidecar.api.paging import page
 from sidecar.fleet.conflicts.branches import Branches
 from sidecar.fleet.conflicts.collisions import as_conflict, gravest_first
-from sidecar.fleet.conflicts.overlap import worst
+from sidecar.fleet.conflicts.overlap_classes import worst
 from sidecar.repo.call import Call
 from sidecar.repo.snapshot import Snapshot, differing_paths
 from sidecar.repo.worktree import Worktree

@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 from sidecar.api import fleet as api
 from sidecar.api.errors import not_found, quoted
 from sidecar.fleet import replies
-from sidecar.fleet.conflicts.overlap import Overlap
+from sidecar.fleet.conflicts.overlap_classes import Overlap
 from sidecar.fleet.escalation.rules import Dispute, Escalations
 from sidecar.fleet.store import State
 from sidecar.fleet.trail import Trail, new_id

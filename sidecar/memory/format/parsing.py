@@ -10,9 +10,9 @@ from sidecar.api.memory_checks import Version
 from sidecar.api.memory_choices import MAX_ANCHORS, EdgeType, MemoryType, Scope, Status
 from sidecar.api.operation import Actor
 from sidecar.api.times import format_time, parse_time
-from sidecar.memory.format import frontmatter, prose
-from sidecar.memory.format.frontmatter import Malformed, Node
+from sidecar.memory.format import prose, yaml_subset
 from sidecar.memory.format.note import UNKNOWN_AUTHOR, HistoryEntry, Link, Note, NoteAnchor
+from sidecar.memory.format.yaml_subset import Malformed, Node
 from sidecar.memory.freshness.evidence import short_hash
 from sidecar.text.encoding import normalise
 
@@ -195,7 +195,7 @@ def _split_file(text: str) -> tuple[Node, str, int]:
     if closing is None:
         raise Malformed(first_line - 1, "The front matter has no closing `---`.")
     front = text[opening.end() : closing.start()]
-    return frontmatter.read(front, first_line), text[closing.end() :], first_line + front.count("\n")
+    return yaml_subset.read(front, first_line), text[closing.end() :], first_line + front.count("\n")
 
 
 def _word(text: str) -> str:

@@ -7,9 +7,9 @@ from sidecar.api.memory_checks import Version
 from sidecar.api.memory_choices import MemoryType
 from sidecar.api.operation import Actor
 from sidecar.memory.format import prose
-from sidecar.memory.format.frontmatter import as_json, block, braces, scalar
 from sidecar.memory.format.note import HistoryEntry, Note, NoteAnchor
 from sidecar.memory.format.parsing import FORMAT
+from sidecar.memory.format.yaml_subset import as_json, block, braces, scalar
 
 _LONGEST_SLUG = 48
 _TYPES = ", ".join(MemoryType.__args__)  # type: ignore[attr-defined]

@@ -8,7 +8,8 @@ hashes, and their *evidence*, which is the statements that the note quotes or na
 `evidence.py` finds evidence, and `evidence_format.py` spells it for note files. For an editor, `buffers.py`
 judges all of a file's notes against unsaved text, and `placed_notes.py` says where each is shown.
 
-`suspicion.py` estimates whether a change made a note's words untrue.
+`dependencies.py` adds what a note names outside its symbol, and `nesting.py` the blocks around its evidence.
+`verdict.py` finishes a judgement, with the estimate of `suspicion.py`: did the change make the words untrue?
 
 A judgement depends on the baseline and the text alone, so an editor and the daemon reach the same one, and it
 is never stored. Nothing here reads git, the disk or the clock. A change to any hash needs a new `SCHEME`.

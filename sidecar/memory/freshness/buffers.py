@@ -109,7 +109,13 @@ class BufferJudge:
         digests = self._digests(tracked, reading, symbol)
         # A fingerprint covers the exact text of all but the members of a container or a section.
         text = anchored.text() if baseline.quote or anchored.inside else None
-        state = (symbol.fingerprint, symbol.key, anchored.inside, anchored.is_broken, text, digests)
+        has_left = [
+            verdict.has_left_its_owner(each.symbol, symbol, reading)
+            if SymbolId.parse(each.symbol).path == self._path
+            else tracked.has_left_its_owner
+            for each in baseline.versions
+        ]
+        state = (symbol.fingerprint, symbol.key, anchored.inside, anchored.is_broken, text, digests, has_left)
         known = self._judgements.get((note, tracked.index))
         # Beside an error, its statements depend on how that was read.
         errors = (*reading.outline.broken, *reading.outline.unreadable)
@@ -122,15 +128,10 @@ class BufferJudge:
             return None if was is None else (was, anchored.statements())
 
         judgement = judge(baseline, anchored, digests)
-        recorded = SymbolId.parse(baseline.versions[judgement.version].symbol) if baseline.versions else None
-        if recorded:
-            is_here = recorded.path == self._path
-            has_left = (
-                verdict.has_left_its_owner(str(recorded), symbol, reading)
-                if is_here
-                else tracked.has_left_its_owner
+        if has_left:
+            judgement = verdict.on_thin_grounds(
+                baseline, judgement, reading, symbol, has_left[judgement.version]
             )
-            judgement = verdict.on_thin_grounds(baseline, judgement, reading, symbol, has_left)
         judgement = verdict.with_suspicion(baseline, judgement, anchored, statements)
         if not is_by_error:
             self._judgements[note, tracked.index] = (state, judgement)
