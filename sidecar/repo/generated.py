@@ -9,7 +9,9 @@ Languages of the first release are not affected, because notes may stand on thei
 import os
 import re
 from collections.abc import Callable
+from fnmatch import fnmatchcase
 from functools import lru_cache
+from posixpath import basename
 
 from sidecar.repo.discovery import Place
 from sidecar.repo.git.head import file_signature
@@ -61,9 +63,16 @@ def _matcher(pattern: str) -> Callable[[str], bool]:
     from pathspec import GitIgnoreSpec
 
     try:
-        return GitIgnoreSpec.from_lines([pattern], backend="simple").match_file
+        is_ignored = GitIgnoreSpec.from_lines([pattern], backend="simple").match_file
     except (ValueError, re.error):
         return lambda _: False
+    # Unlike a line of `.gitignore`, one that matches a folder says nothing of the files in it.
+    depth = pattern.lstrip("/").count("/") if "/" in pattern and "**" not in pattern else None
+    return lambda path: (
+        is_ignored(path)
+        and fnmatchcase(basename(path), basename(pattern))
+        and depth in (None, path.count("/"))
+    )
 
 
 def whole_outline(path: str, text: str) -> Outline:

@@ -61,3 +61,35 @@ def test_case(core, case):
         )
     if "class" in case:
         assert repo.call("compare_branches", theirs="theirs")["conflict_class"] in case["class"]
+
+
+def test_a_constant_is_followed_when_only_its_re_export_changes(core):
+    files = {
+        "use.py": "from pkg import LIMIT_MAX\n\ndef run():\n    return LIMIT_MAX\n",
+        "pkg/__init__.py": "from .low import LIMIT_MAX\n",
+        "pkg/low.py": "LIMIT_MAX = 3\n",
+        "pkg/high.py": "LIMIT_MAX = 99\n",
+    }
+    repo = core.repo(files=files)
+    note = store(repo, "Safe while `LIMIT_MAX` is small.", "use.py::run")
+    assert get(repo, note)["freshness"] == "fresh"
+    repo.write({"pkg/__init__.py": "from .high import LIMIT_MAX\n"})
+    assert get(repo, note)["suspect"]
+
+
+def test_a_constant_that_moves_is_found_once_its_new_file_is_saved(core):
+    code = "\ndef run():\n    return MAX_TRIES\n"
+    repo = core.repo(files={"a.py": f"MAX_TRIES = 3\n{code}"})
+    note = store(repo, "Safe while `MAX_TRIES` is small.", "a.py::run")
+    repo.write({"a.py": f"from limits import MAX_TRIES\n{code}"})
+    assert get(repo, note)["suspect"]
+    repo.write({"limits.py": "MAX_TRIES = 3\n"})
+    assert get(repo, note)["freshness"] == "fresh"
+
+
+def test_a_number_of_very_many_parts_is_no_trouble(core):
+    code = f'def wait():\n    return pause("{"1." * 1500}1", 30)\n'
+    repo = core.repo(files={"a.py": code})
+    note = store(repo, "Waits 30 seconds.", "a.py::wait")
+    repo.write({"a.py": code.replace("30", "5")})
+    assert get(repo, note)["suspect"]

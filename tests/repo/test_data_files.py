@@ -44,3 +44,20 @@ def test_a_change_of_the_attributes_applies_at_once(core):
     assert listed(repo, "gen/a.yaml")
     repo.write({".gitattributes": ATTRIBUTES})
     assert not listed(repo, "gen/a.yaml")
+
+
+def test_a_pattern_for_a_folder_marks_no_file_in_it(core):
+    paths = ("deploy/a.yml", "vendor/a.yml", "k8s/x/a.yml", "k8s/a.yml", "all/x/a.yml", "x/b.gen.yml")
+    patterns = ("deploy", "vendor/", "k8s/*", "all/**", "*.gen.yml")
+    attributes = "".join(f"{pattern} linguist-generated\n" for pattern in patterns)
+    repo = core.repo(files={".gitattributes": attributes} | dict.fromkeys(paths, DEPLOY))
+    by_git = [repo.git("check-attr", "linguist-generated", path).endswith(": set") for path in paths]
+    assert [not listed(repo, path) for path in paths] == by_git == [False] * 3 + [True] * 3
+
+
+def test_a_note_on_a_key_says_so_when_its_file_becomes_generated(core):
+    repo = core.repo(files={"gen/a.yaml": DEPLOY})
+    note = store(repo, "The licence allows two.", "gen/a.yaml::web.replicas")
+    repo.write({".gitattributes": ATTRIBUTES, "gen/a.yaml": DEPLOY.replace("2", "3")})
+    assert get(repo, note)["freshness"] == "unknown"
+    assert "generated" in str(get(repo, note)["anchors"][0]["reasons"])

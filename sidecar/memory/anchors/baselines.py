@@ -166,7 +166,7 @@ class BaselineRecorder:
     ) -> Version:
         found, anchored = (what, what.anchored) if isinstance(what, Found) else (None, what)
         scheme, hashes = anchored.scheme, {"signature": anchored.signature, "body": anchored.body}
-        uses = encode_dependencies(self._definitions.of(code, found, baseline.names)) if scheme > 1 else ""
+        uses = encode_dependencies(self._definitions.of(code, found, baseline)) if scheme > 1 else ""
         version = replace(version, scheme=scheme, inside=anchored.inside, uses=uses, **hashes)
         if not baseline.quote:
             return with_named_evidence(baseline, version, anchored)

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from sidecar.api.memory_checks import Version
 from sidecar.memory.anchors.kept_code import KeptCode
-from sidecar.memory.freshness.anchored_code import AnchoredCode, ParsedFile, content_of, inside_hash
+from sidecar.memory.freshness.anchored_code import AnchoredCode, ParsedFile, as_member, inside_hash
 from sidecar.memory.freshness.evidence import short_hash
 from sidecar.memory.freshness.rules import SCHEME, matches
 from sidecar.repo.cache import Cache
+from sidecar.repo.generated import is_generated
 from sidecar.repo.git.commands import LogEntry
 from sidecar.repo.repository import Repository
 from sidecar.repo.snapshot import Snapshot
@@ -49,7 +50,7 @@ class CodeVersions:
         self.repository = repository
         self.kept = KeptCode(repository)
         self.blob_at = repository.contents.objects.blob_at
-        self._files: Cache[tuple[str, str], ParsedFile] = Cache(_CACHED_CHARACTERS)
+        self._files: Cache[tuple[str, str, bool], ParsedFile] = Cache(_CACHED_CHARACTERS)
         self._members: Cache[tuple[str, str, int], list[tuple[str, str]]] = Cache(50_000)
         self._logs: Cache[object, list[LogEntry]] = Cache(50_000)
 
@@ -61,9 +62,10 @@ class CodeVersions:
         blob = code.blobs.get(path)
         if blob is None:
             return None
-        reading = self._files.get((path, blob))
+        key = (path, blob, is_generated(self.repository.checkout, path))
+        reading = self._files.get(key)
         if reading is None and (text := code.text(path)) is not None:
-            reading = self._files.put((path, blob), ParsedFile(path, text, code.parser), len(text) + 1000)
+            reading = self._files.put(key, ParsedFile(path, text, code.parser), len(text) + 1000)
         return reading
 
     def find(self, code: Snapshot, symbol: str) -> Found | None:
@@ -91,7 +93,7 @@ class CodeVersions:
         if members is None:
             reading = self.read(code, path)
             symbols = reading.in_scheme(scheme).outline.symbols.values() if reading else ()
-            members = [(each.name, "" if each.broken else content_of(each)) for each in symbols]
+            members = [(each.name, "") if each.broken else as_member(each, "", scheme) for each in symbols]
             members = members or [(path, key[1])]
             if reading:
                 self._members.put(key, members, len(members))

@@ -1,12 +1,15 @@
 """Finding the constants, functions and types that a note names, wherever they are defined."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 
+from sidecar.api.memory_checks import Baseline
 from sidecar.memory.anchors.code_versions import CodeVersions, Found
+from sidecar.memory.freshness import route_order
 from sidecar.memory.freshness.anchored_code import VALUE_KINDS
 from sidecar.memory.freshness.dependencies import in_own_file, is_used_in, looks_constant, on_definitions
 from sidecar.memory.freshness.evidence import is_among, is_identifier
 from sidecar.memory.freshness.evidence_format import Dependency
+from sidecar.memory.freshness.suspicion_words import Prose, numbers_in, read_prose, token_terms
 from sidecar.repo.snapshot import Snapshot
 from sidecar.syntax.ids import SymbolId, name_parts
 from sidecar.syntax.model import WORD
@@ -19,10 +22,32 @@ class Definitions:
     def __init__(self, code_versions: CodeVersions) -> None:
         self._code_versions = code_versions
 
-    def of(self, code: Snapshot | None, anchor: Found | None, names: Iterable[str]) -> list[Dependency]:
+    def of(self, code: Snapshot | None, anchor: Found | None, baseline: Baseline) -> list[Dependency]:
         """To record. Without `code`, only the anchor's own file is read. A folder has no `anchor`."""
-        found = (self._find(code, anchor, name, None) for name in names if is_identifier(name))
-        return list(filter(None, found))
+        named = (self._find(code, anchor, name, None) for name in baseline.names if is_identifier(name))
+        found = list(filter(None, named))
+        if anchor:
+            prose = read_prose(baseline.prose)
+            found = [
+                *self._valued(code, anchor, prose),
+                *found,
+                *route_order.spoken_of(*anchor, prose, baseline.names),
+            ]
+        return list({each.name: each for each in found}.values())
+
+    def _valued(self, code: Snapshot | None, anchor: Found, prose: Prose) -> Iterator[Dependency]:
+        """The note says "the timeout is 30 seconds", and the code uses `SEND_TIMEOUT`, which is 30."""
+        if not prose.amounts or anchor.symbol.container or not anchor.symbol.key:
+            return
+        words = {word for word in WORD.findall(anchor.source) if word.isupper()}
+        for word in sorted(word for word in words if not token_terms(word).isdisjoint(prose.terms)):
+            found = self._find(code, anchor, word, None)
+            if found is None or found.kind != "constant":
+                continue
+            file = self._code_versions.read(code, found.home) if code and found.home else anchor.file
+            sources = map(file.source, file.named(word)) if file else ()
+            if any(prose.amount(number) for source in sources for number in numbers_in(source)):
+                yield found._replace(kind="value")
 
     def now(self, code: Snapshot, anchor: Found | None, recorded: Dependency) -> Dependency | None:
         """It is looked for by name again, so it may have moved, and an import may lead somewhere else."""
@@ -31,9 +56,9 @@ class Definitions:
     def _find(
         self, code: Snapshot | None, anchor: Found | None, name: str, recorded: Dependency | None
     ) -> Dependency | None:
-        own = in_own_file(*anchor, name, is_recorded=bool(recorded)) if anchor else None
+        own = in_own_file(*anchor, name, recorded) if anchor else None
         is_used = anchor is not None and is_used_in(*anchor, name)
-        stays_here = recorded and not recorded.home and recorded.kind in ("import", "annotation")
+        stays_here = recorded and not recorded.home and recorded.kind in ("import", "annotation", "order")
         if code is None or stays_here or (own and own.kind != "import"):
             return own
         if not (is_used or recorded or looks_constant(name) or (own and name.isupper())):

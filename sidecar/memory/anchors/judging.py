@@ -1,13 +1,15 @@
 """Judging one anchor against a snapshot: gathering what the pure rules need, and keeping their answer."""
 
 from itertools import islice
+from weakref import ref
 
 from sidecar.api.memory_checks import Baseline, Version
 from sidecar.memory.anchors.code_versions import CodeVersions, Found, files_in
 from sidecar.memory.anchors.definitions import Definitions
 from sidecar.memory.freshness import verdict
 from sidecar.memory.freshness.buffers import line_of
-from sidecar.memory.freshness.evidence_format import Dependency, decode_dependencies
+from sidecar.memory.freshness.dependencies import in_force
+from sidecar.memory.freshness.evidence_format import Dependency
 from sidecar.memory.freshness.rules import FRESH, UNREADABLE, Judgement, judge, judge_missing
 from sidecar.memory.freshness.verdict import Statements
 from sidecar.repo.cache import Cache
@@ -36,23 +38,20 @@ class Judge:
     def dependencies(self, code: Snapshot, baseline: Baseline, symbol: str) -> Dependencies:
         found: Dependencies = {}
         for version in filter(None, (*baseline.retaken, *baseline.versions)):
-            for each in decode_dependencies(version.uses):
-                if each.name not in found and each.name in baseline.names:
+            for each in in_force(baseline, version):
+                if each.name not in found:
                     found[each.name] = self._dependency(code, symbol, each)
         return found
 
     def _dependency(self, code: Snapshot, symbol: str, recorded: Dependency) -> Dependency | None:
-        key = (
-            symbol,
-            recorded,
-            code.blobs.get(path_of(symbol)),
-            recorded.home and code.blobs.get(recorded.home),
+        by_file, by_snapshot = (
+            (symbol, recorded, each) for each in (code.blobs.get(path_of(symbol)), ref(code))
         )
-        now = self._found.get(key)
+        now = self._found.get(by_file) or self._found.get(by_snapshot)
         if now is None:
             now = self._definitions.now(code, self._code_versions.find(code, symbol), recorded)
-            if now and now.home == recorded.home:  # otherwise it depends on more files than the key has
-                self._found.put(key, now)
+            if now:  # any file may change where an import leads, as by a re-export
+                self._found.put(by_snapshot if now.home or now.kind == "import" else by_file, now)
         return now
 
     def judge(

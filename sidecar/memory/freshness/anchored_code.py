@@ -63,8 +63,14 @@ def same_inside(was: str, now: str) -> bool:
     return was == now or (was[:-8] == now[:-8] and was[-8:-4] != now[-8:-4])
 
 
-def content_of(symbol: Symbol) -> str:
-    return symbol.fingerprint.signature + symbol.fingerprint.body
+def as_member(symbol: Symbol, holder: str, scheme: int) -> tuple[str, str]:
+    """Its name and content, for `inside_hash`. `holder` is the qualified name of what it is a member of."""
+    content = symbol.fingerprint.signature + symbol.fingerprint.body
+    if scheme == 1:
+        return symbol.name, content
+    # `dev.debug` and `prod.debug` may swap their values. And `readonly: true` is not `privileged: true`.
+    name = symbol.qualified.removeprefix(holder) or symbol.name
+    return name, content + name if symbol.kind == "key" else content
 
 
 class ParsedFile:
@@ -163,8 +169,8 @@ class ParsedFile:
     def anchored(self, symbol: Symbol) -> AnchoredCode:
         """The result is not cached: it refers to this object, and the cycle would keep both in memory."""
         if symbol.key not in self._insides:
-            family = self.family(symbol)
-            inside = inside_hash((member.name, content_of(member)) for member in family[1:])
+            family, holder = self.family(symbol), f"{symbol.qualified}." if symbol.key else ""
+            inside = inside_hash(as_member(each, holder, self.scheme) for each in family[1:])
             self._insides[symbol.key] = (inside, self._is_broken(family))
         inside, is_broken = self._insides[symbol.key]
         return AnchoredCode(

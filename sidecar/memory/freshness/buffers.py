@@ -10,9 +10,8 @@ from sidecar.api.memory_checks import Baseline, FileNotes, TrackedAnchor
 from sidecar.api.memory_choices import Freshness
 from sidecar.memory.freshness import verdict
 from sidecar.memory.freshness.anchored_code import Memo, ParsedFile
-from sidecar.memory.freshness.dependencies import in_own_file
+from sidecar.memory.freshness.dependencies import in_force, in_own_file
 from sidecar.memory.freshness.evidence import find_quote
-from sidecar.memory.freshness.evidence_format import decode_dependencies
 from sidecar.memory.freshness.rules import Judgement, judge, judge_missing, not_arrived
 from sidecar.memory.freshness.verdict import Statements
 from sidecar.syntax.ids import SymbolId
@@ -141,7 +140,7 @@ class BufferJudge:
         """What is defined in other files is as the daemon saw it, and the rest as it is in the buffer."""
         digests, baseline = dict(tracked.digests), tracked.baseline
         for version in filter(None, (*baseline.retaken, *baseline.versions)):
-            for each in decode_dependencies(version.uses):
+            for each in in_force(baseline, version):
                 if each.name in digests:
                     continue
                 # Reading imports takes a whole pass over the file, and they are in its own node.
@@ -151,7 +150,7 @@ class BufferJudge:
                 if each.kind == "import" and each.name in self._imported[1]:
                     digests[each.name] = self._imported[1][each.name]
                     continue
-                now = in_own_file(reading, symbol, each.name, is_recorded=True)
+                now = in_own_file(reading, symbol, each.name, each)
                 if now or not reading.outline.may_hide(each.name):
                     digests[each.name] = now.digest if now else None
                 if now and now.kind == "import":

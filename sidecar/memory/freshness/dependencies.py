@@ -9,9 +9,11 @@
 
 from collections.abc import Iterable
 
+from sidecar.api.memory_checks import Baseline, Version
+from sidecar.memory.freshness import route_order
 from sidecar.memory.freshness.anchored_code import VALUE_KINDS, ParsedFile
 from sidecar.memory.freshness.evidence import is_among, short_hash
-from sidecar.memory.freshness.evidence_format import Dependency, DependencyKind
+from sidecar.memory.freshness.evidence_format import Dependency, DependencyKind, decode_dependencies
 from sidecar.syntax.ids import SymbolId, name_parts
 from sidecar.syntax.model import FILE_KEY, WORD, Import, Symbol
 
@@ -19,10 +21,18 @@ _NOT_CODE = ("section", "file")
 _DIGITS = 8
 
 
+def in_force(baseline: Baseline, version: Version) -> list[Dependency]:
+    """Without the names that have since been edited out of the note."""
+    recorded = decode_dependencies(version.uses)
+    return [each for each in recorded if each.name in baseline.names or each.kind in ("value", "order")]
+
+
 def in_own_file(
-    file: ParsedFile, symbol: Symbol, name: str, *, is_recorded: bool = False
+    file: ParsedFile, symbol: Symbol, name: str, recorded: Dependency | None = None
 ) -> Dependency | None:
     """A function or type counts only if the anchored code uses it, or did when it was recorded."""
+    if recorded and recorded.kind == "order":
+        return route_order.now(file, symbol, recorded)
     if is_among(name, [symbol.qualified]):
         return None
     holders = [
@@ -35,7 +45,7 @@ def in_own_file(
             defined = near
             break
     inside = {each.key for each in file.family(symbol)} if defined else set()
-    is_used = is_recorded or is_used_in(file, symbol, name)
+    is_used = recorded is not None or is_used_in(file, symbol, name)
     if values := [each for each in defined if each.kind in VALUE_KINDS]:
         if is_used or looks_constant(name) or values[0].key in inside:
             return on_definitions(name, file, values, "")

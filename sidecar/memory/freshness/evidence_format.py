@@ -85,7 +85,8 @@ def decode(stored: str) -> Evidence | None:
     return NamedStatements(named[1], tuple(re.findall("..", named[2]))) if named else None
 
 
-DependencyKind = Literal["constant", "import", "function", "type", "annotation"]
+DependencyKind = Literal["constant", "import", "function", "type", "annotation", "value", "order"]
+"""The last two need not be named: a constant whose value the note gives, and what stands beside a route."""
 _KINDS = {kind[0]: kind for kind in get_args(DependencyKind)}
 
 
@@ -98,6 +99,11 @@ class Dependency(NamedTuple):
     home: str
     """The file that defines it. Empty for the anchor's own."""
 
+    @property
+    def label(self) -> str:
+        kind = {"value": "constant", "order": "place of"}.get(self.kind, self.kind)
+        return f"the {kind} `{self.name}`"
+
 
 def encode_dependencies(dependencies: Iterable[Dependency]) -> str:
     return " ".join(
@@ -108,5 +114,5 @@ def encode_dependencies(dependencies: Iterable[Dependency]) -> str:
 
 @lru_cache(maxsize=4096)
 def decode_dependencies(stored: str) -> tuple[Dependency, ...]:
-    found = (re.fullmatch(r"([^=]+)=([cifta])([0-9a-f]+)(?:@(.+))?", each) for each in stored.split())
+    found = (re.fullmatch(r"([^=]+)=([ciftavo])([0-9a-f]+)(?:@(.+))?", each) for each in stored.split())
     return tuple(Dependency(m[1], _KINDS[m[2]], m[3], unquote(m[4] or "")) for m in found if m)

@@ -18,6 +18,7 @@ from sidecar.api.memory_checks import Baseline, Version
 from sidecar.api.memory_choices import Freshness
 from sidecar.memory.freshness import nesting
 from sidecar.memory.freshness.anchored_code import AnchoredCode, same_inside
+from sidecar.memory.freshness.dependencies import in_force
 from sidecar.memory.freshness.evidence import (
     basis,
     changed_names,
@@ -29,13 +30,14 @@ from sidecar.memory.freshness.evidence import (
     quoted_statements,
 )
 from sidecar.memory.freshness.evidence_format import (
+    Dependency,
     NamedStatements,
     QuotedStatements,
     QuotedWords,
     decode,
-    decode_dependencies,
     encode,
 )
+from sidecar.memory.freshness.route_order import BEFORE
 from sidecar.syntax.ids import SymbolId
 from sidecar.syntax.model import FINGERPRINT_VERSION, Outline
 
@@ -44,6 +46,13 @@ SCHEME = FINGERPRINT_VERSION
 
 _RANKS: dict[Freshness, int] = {state: rank for rank, state in enumerate(get_args(Freshness))}
 _NAMES_SHOWN = 3
+_TIES = {
+    "constant": "names it",
+    "import": "names it",
+    "value": "gives its value",
+    "order": "speaks of an order",
+}
+"""The kinds of dependency whose change is always suspect, and why."""
 
 
 class Judgement(NamedTuple):
@@ -94,7 +103,7 @@ def _judge_as_released(
     digests: Digests,
     blob: str,
 ) -> Judgement | None:
-    """An upgrade must not fail a check that passed, so what only today's rules see is a drift at most."""
+    """An upgrade must not fail the default check, so what only today's rules see is a drift at most."""
     today = _judge(baseline, retaken, anchored, digests, blob) if retaken else None
     if today and today.freshness == "fresh":
         return today
@@ -116,23 +125,30 @@ def _judge(
         return UNPARSED
     else:
         own = _against(baseline, version, anchored)
-    changed = [
-        each
-        for each in decode_dependencies(version.uses)
-        if each.name in baseline.names and digests.get(each.name, each.digest) != each.digest
-    ]
-    for each in changed:
-        reason = f"the {each.kind} `{each.name}` {'changed' if digests[each.name] else 'is gone'}"
-        if each.kind in ("constant", "import"):
+    for each in in_force(baseline, version):
+        now = digests.get(each.name, each.digest)
+        # A constant that the note does not name may be renamed, and then the anchored code shows that.
+        if now == each.digest or (each.kind == "value" and now is None):
+            continue
+        reason = _what_happened(each, now)
+        if tie := _TIES.get(each.kind):
             reasons = own.reasons if own.freshness == "stale" else ()
-            own = Judgement("stale", (*reasons, reason), own.suspicion or f"{reason}, and the note names it")
+            own = Judgement("stale", (*reasons, reason), own.suspicion or f"{reason}, and the note {tie}")
         elif own.freshness != "stale":
             own = Judgement("drifted", (*own.reasons, reason))
     return own
 
 
+def _what_happened(was: Dependency, now: str | None) -> str:
+    if was.kind == "order":
+        return f"`{was.name}` no longer comes {'before' if was.digest == BEFORE else 'after'} it"
+    return f"{was.label} {'changed' if now else 'is gone'}"
+
+
 def judge_missing(outline: Outline, name: str) -> Judgement:
     """A symbol that an outline lacks is gone, unless it may be in code that does not parse."""
+    if outline.whole:
+        return Judgement("unknown", ("the file is generated or large data, and is read as a whole",))
     return UNPARSED if outline.may_hide(name) else GONE
 
 

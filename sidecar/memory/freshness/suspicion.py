@@ -19,12 +19,13 @@ from sidecar.syntax.model import Statement
 from sidecar.text.terms import words_of
 
 _EVERYWHERE = (rules.name_gone, rules.amount_changed, rules.denial_broken, rules.setting_changed)
-_IN_CONTAINERS = (*_EVERYWHERE, rules.word_replaced, rules.word_gone, rules.condition_flipped)
+_OF_ORDER = (rules.order_changed, rules.items_reordered)
+_IN_CONTAINERS = (*_EVERYWHERE, rules.word_replaced, rules.word_gone, rules.condition_flipped, *_OF_ORDER)
 _IN_FUNCTIONS = (
     *_EVERYWHERE,
     rules.word_gone,
     rules.condition_flipped,
-    rules.order_changed,
+    *_OF_ORDER,
     rules.block_changed,
 )
 
@@ -42,7 +43,7 @@ class Edit(NamedTuple):
     holds_members: bool
     """It is a class, file or folder."""
     quote_holds: bool = False
-    """The note rests on a quote that is intact, so only something that it denies can make it untrue."""
+    """The note rests on a quote that is intact, so only something that it denies, or an order, can fail."""
 
 
 class Findings(NamedTuple):
@@ -72,7 +73,7 @@ def examine(text: str, edit: Edit) -> Findings:
     if not edit.was:
         return Findings(None)
     if edit.quote_holds:
-        return Findings(rules.denial_broken(prose, diff))
+        return Findings(rules.denial_broken(prose, diff) or rules.order_changed(prose, diff))
     tried = list(_IN_CONTAINERS if edit.holds_members else _IN_FUNCTIONS)
     if line is not None and line not in diff.removed and terms_in(edit.was[line].words) & prose.terms.keys():
         # It is plainly about a line that still stands, so a common word that goes elsewhere is chance.

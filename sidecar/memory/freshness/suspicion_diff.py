@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence, Set
 from functools import cached_property, lru_cache
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 
 from sidecar.memory.freshness.suspicion_words import token_terms
 from sidecar.syntax.model import Statement
@@ -12,6 +12,8 @@ from sidecar.syntax.model import Statement
 Tokens = tuple[str, ...]
 
 _MOST_COMPARED = 40
+_WORDS_TO_A_NAME = 6
+"""`private static final int LIMIT` has it fifth."""
 _LOG_CALL = re.compile(
     r"(?:(?:self|this|\w) \. )?_?(?:(?:log|logger|logging|console|slog|tracing) (?:\.|::) \w+|"
     r"(?:fmt \. |System \. \w+ \. )?e?print(?:ln|f)?|log|debug\w*|trace|info|warn) (?:! )?\(",
@@ -29,7 +31,8 @@ class Diff:
         self, was: Sequence[Statement], now: Sequence[Statement], with_logging: bool, own_names: Sequence[str]
     ) -> None:
         self.was, self.now, self._own_names = was, now, own_names
-        removed, added = _unmatched(was, now), _unmatched(now, was)
+        self._old, self._new = ([_identity(each, own_names) for each in side] for side in (was, now))
+        removed, added = _unmatched(was, self._old, self._new), _unmatched(now, self._new, self._old)
         for side in (removed, added):
             for index, tokens in list(side.items()):
                 if not with_logging and is_logging(tokens):
@@ -79,12 +82,10 @@ class Diff:
     @cached_property
     def kept_places(self) -> list[tuple[int, int]]:
         """The old and the new index of each unchanged statement that has no duplicate."""
-        places = {each.digest: index for index, each in enumerate(self.now)}
-        counts = Counter(each.digest for each in chain(self.was, self.now))
-        kept = (
-            pair for pair in enumerate(self.was) if pair[1].digest in places and counts[pair[1].digest] == 2
-        )
-        return [(index, places[each.digest]) for index, each in kept]
+        places = {each: index for index, each in enumerate(self._new)}
+        counts = Counter(chain(self._old, self._new))
+        kept = ((index, each) for index, each in enumerate(self._old) if each in places and counts[each] == 2)
+        return [(index, places[each]) for index, each in kept]
 
     def successor(self, index: int) -> tuple[Tokens, float]:
         """The added statement most like a removed one, and the share of words that did not survive."""
@@ -143,20 +144,26 @@ def _words(tokens: Tokens) -> frozenset[str]:
     return frozenset(filter(is_word, tokens)) or frozenset(tokens)
 
 
-def _unmatched(these: Sequence[Statement], those: Sequence[Statement]) -> dict[int, Tokens]:
+def _identity(statement: Statement, own_names: Sequence[str]) -> str:
+    """A digest leaves out the name that a statement defines, but `debug: true` is not `verify: true`."""
+    names = islice(filter(str.isidentifier, statement.words), _WORDS_TO_A_NAME)
+    return " ".join((statement.digest, *("" if name in own_names else name for name in names)))
+
+
+def _unmatched(these: Sequence[Statement], identities: list[str], others: list[str]) -> dict[int, Tokens]:
     """Of five `return err` that became four, the one that went is the one whose neighbours changed."""
-    ours, theirs = (["", *(each.digest for each in side), ""] for side in (these, those))
+    ours, theirs = ["", *identities, ""], ["", *others, ""]
     surplus = Counter(ours) - Counter(theirs)
     if not surplus:
         return {}
     adjacent, found = set(pairwise(theirs)), {}
-    candidates = (index for index, each in enumerate(these) if each.digest in surplus)
+    candidates = (index for index, each in enumerate(identities) if each in surplus)
     for index in sorted(
         candidates, key=lambda at: sum(map(adjacent.__contains__, pairwise(ours[at : at + 3])))
     ):
-        each = these[index]
-        surplus[each.digest] -= 1
-        if surplus[each.digest] >= 0 and (tokens := _without_annotations(_with_whole_numbers(each.words))):
+        surplus[identities[index]] -= 1
+        tokens = _without_annotations(_with_whole_numbers(these[index].words))
+        if surplus[identities[index]] >= 0 and tokens:
             found[index] = tokens
     return dict(sorted(found.items()))
 
@@ -176,7 +183,7 @@ def _without_annotations(tokens: Tokens) -> Tokens:
     """`def f(a: int = 1) -> str:` becomes `def f(a = 1)`, and `key: str = k` becomes `key = k`."""
     is_header = not _DEFINES.isdisjoint(tokens[:3]) and "(" in tokens
     end = len(tokens) if is_header else tokens.index("=") if "=" in tokens else 0
-    if not is_header and (":" not in tokens[:end] or not _words(tokens[:1]) or "-" in tokens[:end]):
+    if not is_header and (":" not in tokens[:end] or "-" in tokens[:end]):
         return tokens
     kept, depth, in_type = [], 0, False
     for token in tokens[:end]:

@@ -14,6 +14,7 @@ _MOST_STATEMENTS = 200
 _MOST_TOKENS = 200
 _SWITCHES = frozenset(("true", "false", "on", "off", "yes", "no"))
 _COMPARISONS = frozenset(("<", "<=", ">", ">=", "==", "!=", "===", "!=="))
+_IMPORTS = frozenset(("import", "require"))
 _NEGATIONS = frozenset(("!", "not"))
 
 
@@ -157,6 +158,22 @@ def order_changed(prose: Prose, diff: Diff) -> str | None:
     return None
 
 
+def items_reordered(prose: Prose, diff: Diff) -> str | None:
+    """The note says "`Session` must come before `Auth`", and those two change places in one list."""
+    claimed = prose.claims.get("order", frozenset()) & prose.names.keys()
+    for index in _linked(prose, diff) if claimed else ():
+        old, new = (
+            list(dict.fromkeys(term for token in side for term in sorted(whole_terms(token) & claimed)))
+            for side in (diff.removed[index], diff.successor(index)[0])
+        )
+        if old != new and set(old) == set(new):
+            first, second = next((a, b) for a, b in zip(new, old, strict=True) if a != b)
+            return (
+                f"it speaks of an order, and `{prose.names[first]}` now comes before `{prose.names[second]}`"
+            )
+    return None
+
+
 def block_changed(prose: Prose, diff: Diff) -> str | None:
     """The note says "under the lock", and the statement that it speaks of leaves `with lock:`.
 
@@ -184,7 +201,8 @@ def block_changed(prose: Prose, diff: Diff) -> str | None:
 def _telling(prose: Prose, diff: Diff, kind: str) -> set[str]:
     """The terms of a claim that single out a statement: names, and words that only one statement has."""
     claimed = prose.claims.get(kind, frozenset())
-    spread = Counter(term for each in diff.was for term in terms_in(each.words) & claimed)
+    uses = (each.words for each in diff.was if _IMPORTS.isdisjoint(each.words))
+    spread = Counter(term for words in uses for term in terms_in(words) & claimed)
     return {term for term in spread if spread[term] == 1 or term in prose.names}
 
 

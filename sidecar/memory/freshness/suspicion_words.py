@@ -26,6 +26,7 @@ _EMPTY_WORDS = STOP_WORDS | frozenset(
         "using var ve very via want way while without won would yet your "
     )
 )
+_MOST_VERSION_PARTS = 4
 _NUMBER = re.compile(r"(?<![\w.])v?(0x[\da-f]+\b|\d+(?:[,_]\d{3})*(?:\.\d+)*)", re.I)
 _NUMBER_WORDS = {
     **{word: n for n, word in enumerate(words_of("zero one two three four five six seven eight nine ten"))},
@@ -72,7 +73,7 @@ _CLAUSE = re.compile(r"\b(?:so|because|since|as|if|when|unless|but|and|until|whi
 _CONDITION = re.compile(r"\b(?:if|when|unless|whether|case|otherwise|may|might)\b[^.,;:]*$", re.I)
 # Some changes lose no word, and matter only to a note that makes a claim of their kind.
 _CLAIMS = {
-    "order": r"before|after|then|precedes?|(?<!in )order|first|last",
+    "order": r"before|after|then|precedes?|(?<!in )order|first|last|above|below",
     "position": r"(?:first|last)(?=\W*$| thing)",
     "boundary": r"equals?|(?:in|ex)clusive|at (?:least|most)|strictly|exceeds?|boundary|up to|only|unless",
     "inside": r"inside|within|under|hold(?:s|ing)|held",
@@ -123,8 +124,9 @@ class Prose(NamedTuple):
 
     def amount(self, number: str) -> str | None:
         """How the note spells this number, if it does. "Node 18" covers `18.2.0`."""
-        shorter = number.rpartition(".")[0]
-        return self.amounts.get(number) or (self.amount(shorter) if shorter not in ("", "0") else None)
+        parts = number.split(".", _MOST_VERSION_PARTS)
+        starts = (".".join(parts[:end]) for end in range(len(parts) - 1, parts[0] == "0", -1))
+        return next(filter(None, map(self.amounts.get, (number, *starts))), None)
 
     def spelling(self, terms: Set[str]) -> str:
         """The longest of the note's words that has one of these terms."""

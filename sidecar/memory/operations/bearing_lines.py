@@ -67,7 +67,7 @@ def _source(file: ParsedFile | None, named: Dependency) -> str:
     parts = name_parts(named.name)
     if file is None:
         return ""
-    if named.kind in ("import", "annotation"):
+    if named.kind in ("import", "annotation", "order"):
         return "\n".join(line for line in file.lines if parts[0].lstrip("@") in WORD.findall(line))
     return "\n".join(map(file.source, file.named(parts[-1])))
 

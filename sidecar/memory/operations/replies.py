@@ -157,7 +157,7 @@ def rests_on(view: View, loaded: LoadedNote | None) -> str:
             holds.append(f"the quote `{shorten(baseline.quote, _QUOTE_SHOWN)}`")
         elif found and version.statement is not None and version.statement < len(statements):
             holds.append(f"the statement at line {statements[version.statement].line}")
-        holds += [f"the {each.kind} `{each.name}`" for each in decode_dependencies(version.uses)]
+        holds += [each.label for each in decode_dependencies(version.uses)]
         if not baseline.quote:
             evidence = decode(version.evidence)
             named = (
@@ -169,8 +169,9 @@ def rests_on(view: View, loaded: LoadedNote | None) -> str:
     if holds:
         return f"It rests on {listed(holds, _HOLDS_SHOWN)}."
     return (
-        "Its words have no hold on the code, so only a large change will flag it. To give it one, name the "
-        "code that it depends on, quote that, or write the note on `path:line`."
+        "Its words have no hold on the code, so only a large change, or what it denies, will flag it. "
+        "To give it one, name the code that it depends on, quote that, or write the note on a statement's "
+        "`path:line`."
     )
 
 

@@ -54,15 +54,18 @@ class DataOutliner:
         self._grammar, self._kinds = grammar, grammar.data
         self._source = b""
         self._comments: list[_Span] = []
-        self._memo: dict[tuple[bytes, int, int, bool], Entry] = {}
+        self._aliases: list[tuple[int, bytes]] = []
+        """Where each begins, and a digest of the value that it stands for."""
+        self._memo: dict[tuple[object, ...], Entry] = {}
         self._memo_bytes = 0
 
     def read(self, root: Node, source: bytes) -> Entry:
         if self._memo_bytes > _MEMO_BYTES:
             self._memo, self._memo_bytes = {}, 0
         self._source = source
-        found = cursor_for(self._grammar.symbols).captures(root).get("comment", ())
-        self._comments = sorted(each.byte_range for each in found)
+        found = cursor_for(self._grammar.symbols).captures(root)
+        self._comments = sorted(each.byte_range for each in found.get("comment", ()))
+        self._read_aliases(found.get("anchor", []), found.get("alias", []))
         documents = [each for each in root.named_children if each.kind_id in self._kinds.documents]
         keys, divisions = [], []
         if len(documents) > 1:
@@ -78,6 +81,25 @@ class DataOutliner:
             keys = self._keys(root.named_children)
         fingerprint, tokens, members = self._hashes([root], keys, (0, len(source)), 0, 0, divisions)
         return Entry("", "", "file", 0, 0, 0, fingerprint, tokens, members, True)
+
+    def _read_aliases(self, anchors: list[Node], aliases: list[Node]) -> None:
+        """What holds `*base` changes when the value marked `&base` does."""
+        self._aliases = []
+        values = {each.parent: each for each in anchors if each.parent} if aliases else {}
+        digests: dict[bytes, bytes] = {}
+        # A value is complete at its end, after the aliases in it.
+        for node in sorted((*aliases, *values), key=lambda each: (each.end_byte, -each.start_byte)):
+            mark = values.get(node, node)
+            name = self._source[mark.start_byte + 1 : mark.end_byte]
+            if node in values:
+                code = tokenise([node], self._source, self._grammar, {}).code
+                digests[name] = digest([*code, *self._aliased_in(*node.byte_range)]).encode()
+            else:
+                self._aliases.append((node.start_byte, digests.get(name, b"")))
+
+    def _aliased_in(self, start: int, end: int) -> list[bytes]:
+        first, last = (bisect_left(self._aliases, (at,)) for at in (start, end))
+        return [value for _, value in self._aliases[first:last]]
 
     def _keys(self, nodes: list[Node], prefix: int = 0) -> list[_Key]:
         """Those directly in a value. `prefix` is how many parts of a table's name are already known."""
@@ -152,7 +174,7 @@ class DataOutliner:
         start, end = span = self._with_comments(first.start_byte, _end(key.nodes[-1], source))
         row = first.start_point[0] - source.count(b"\n", start, first.start_byte)
         name_row, column = key.name.end_point[0], self._column(key)
-        memo_key = (source[start:end], column, depth, bool(key.place))
+        memo_key = (source[start:end], column, depth, bool(key.place), *self._aliased_in(start, end))
         entry = self._memo.get(memo_key)
         if entry is None or first.has_error or entry.path != ".".join(map(_text, key.path)):
             inner = [] if key.is_leaf or depth == DEEPEST_KEY else self._keys(key.value, self._prefix(key))
@@ -216,6 +238,7 @@ class DataOutliner:
             gaps.append((done, start))
             done = end
         gaps.append((done, span[1]))
+        code += [value for gap in gaps for value in self._aliased_in(*gap)]
         comments = [source[slice(*each)] for gap in gaps for each in self._comments_in(*gap)]
         layout = filter(None, (source[start:end].strip(b" \t\n,{}") for start, end in gaps))
         # A patch shows the grammar a template's `{{ if .Enabled }}` as a comment, but it has meaning.
