@@ -85,9 +85,9 @@ class Judge:
             else judge_missing(file.outline, name)
         )
         if blob != worktree.code.blobs.get(path):
-            saved = worktree.code.text(path) or ""
+            saved, was = worktree.code.text(path) or "", code_versions.find(worktree.code, symbol)
             judgement = verdict.unless_half_typed(
-                judgement, file, found.symbol if found else None, name, saved
+                judgement, file, found.symbol if found else None, name, saved, is_in_saved=bool(was)
             )
         return judgement, line_of(baseline, *found) if found else None
 

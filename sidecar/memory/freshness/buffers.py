@@ -99,7 +99,9 @@ class BufferJudge:
             if symbol
             else judge_missing(reading.outline, name)
         )
-        return verdict.unless_half_typed(judgement, reading, symbol, name, self._saved_file.text)
+        return verdict.unless_half_typed(
+            judgement, reading, symbol, name, self._saved_file.text, is_in_saved=bool(was)
+        )
 
     def _judge_found(
         self, note: str, tracked: TrackedAnchor, reading: ParsedFile, symbol: Symbol

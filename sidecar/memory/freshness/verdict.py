@@ -56,13 +56,22 @@ def _are_related(one: str, other: str) -> bool:
 
 
 def unless_half_typed(
-    judgement: Judgement, buffer: ParsedFile, symbol: Symbol | None, name: str, saved: str
+    judgement: Judgement,
+    buffer: ParsedFile,
+    symbol: Symbol | None,
+    name: str,
+    saved: str,
+    *,
+    is_in_saved: bool,
 ) -> Judgement:
     """What the grammar cannot read is a change once it is saved. Until then it is being typed."""
     for first, last in buffer.outline.unreadable if judgement.freshness != "fresh" else ():
         text = "\n".join(buffer.lines[first - 1 : last])
-        is_near = first <= symbol.end_line and symbol.start_line <= last if symbol else name in text
-        if is_near and text not in saved:
+        # While its name is being replaced, nothing shows where a symbol is.
+        is_near = (
+            first <= symbol.end_line and symbol.start_line <= last if symbol else is_in_saved or name in text
+        )
+        if is_near and f"\n{text}\n" not in f"\n{saved}\n":
             return UNPARSED
     return judgement
 
