@@ -111,10 +111,7 @@ class BufferJudge:
         # A fingerprint covers the exact text of all but the members of a container or a section.
         text = anchored.text() if baseline.quote or anchored.inside else None
         has_left = [
-            verdict.has_left_its_owner(each.symbol, symbol, reading)
-            if SymbolId.parse(each.symbol).path == self._path
-            else tracked.has_left_its_owner
-            for each in baseline.versions
+            self._has_left_its_owner(tracked, each.symbol, reading, symbol) for each in baseline.versions
         ]
         state = (symbol.fingerprint, symbol.key, anchored.inside, anchored.is_broken, text, digests, has_left)
         known = self._judgements.get((note, tracked.index))
@@ -137,6 +134,14 @@ class BufferJudge:
         if not is_by_error:
             self._judgements[note, tracked.index] = (state, judgement)
         return judgement
+
+    def _has_left_its_owner(
+        self, tracked: TrackedAnchor, was: str, reading: ParsedFile, symbol: Symbol
+    ) -> bool:
+        if was == f"{self._path}::{symbol.key}":
+            return False
+        is_here = SymbolId.parse(was).path == self._path
+        return verdict.has_left_its_owner(was, symbol, reading) if is_here else tracked.has_left_its_owner
 
     def _digests(self, tracked: TrackedAnchor, reading: ParsedFile, symbol: Symbol) -> dict[str, str | None]:
         """What is defined in other files is as the daemon saw it, and the rest as it is in the buffer."""

@@ -49,7 +49,7 @@ def statements_in(
     rules = layout_rules(grammar, root, (min(start, end), end))
     names = _names_by_line(outline, first_line, last_line)
     found = []
-    top = _inner(root, grammar, rules, is_root=True)
+    top = _inner(root, grammar, rules, (start, end))
     stack: list[tuple[Node, tuple[Enclosure, ...]]]
     stack = [(node, ()) for node, _ in top[::-1] if _overlaps(_rows(node), wanted)]
     while stack:
@@ -103,10 +103,13 @@ def _names_by_line(outline: Outline, first_line: int, last_line: int) -> dict[in
 
 
 def _inner(
-    node: Node, grammar: Grammar, rules: dict[int, int], *, is_root: bool = False
+    node: Node, grammar: Grammar, rules: dict[int, int], root_bytes: tuple[int, int] | None = None
 ) -> list[tuple[Node, str]]:
-    """The statements directly inside a node, each with the name of its branch, such as `alternative`."""
-    found = []
+    """The statements directly inside a node, each with the name of its branch, such as `alternative`.
+
+    Of a file's root, only those that touch `root_bytes` are read: a large file has thousands.
+    """
+    found, is_root = [], root_bytes is not None
     stack = [(node, False, "")]
     while stack:
         each, is_statement, branch = stack.pop()
@@ -115,7 +118,11 @@ def _inner(
             continue
         inline = rules.get(each.id) == INLINE
         is_block = not inline and (each.kind_id in grammar.blocks or (is_root and each is node))
-        for index, child in reversed(list(enumerate(each.named_children))):
+        children = each.named_children
+        if root_bytes and each is node:
+            first, last = root_bytes
+            children = [child for child in children if child.end_byte >= first and child.start_byte <= last]
+        for index, child in reversed(list(enumerate(children))):
             kind = child.kind_id
             if kind not in grammar.comments and rules.get(child.id) != COMMENT:
                 listed = is_block or (kind in grammar.statements and not inline)
