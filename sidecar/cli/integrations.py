@@ -17,15 +17,19 @@ _TOOL_SETS = "history,memory,fleet"
 
 @click.command()
 @click.option(
-    "--tools", metavar="SETS", default=_TOOL_SETS, show_default=True, help="The sets of tools to offer."
+    "--tools",
+    metavar="SETS",
+    default=_TOOL_SETS,
+    show_default=True,
+    help="The sets of tools to offer. `core` is the few that an agent with hooks needs.",
 )
 @click.option("--repo", metavar="PATH", help="The repository. Default: the current folder's.")
 def mcp(tools: str, repo: str | None) -> None:
     """Serve MCP on standard input and output."""
-    parent = os.getppid()  # before the slow import, during which the host may die
+    parent = os.getppid()  # before the imports, during which the host may die
     sets = tools.lower().replace(",", " ").split()
-    if not sets or not set(sets) <= set(_TOOL_SETS.split(",")):
-        raise click.BadParameter(f"choose from {_TOOL_SETS}.", param_hint="--tools")
+    if not sets or not set(sets) <= {"core", *_TOOL_SETS.split(",")}:
+        raise click.BadParameter(f"choose from core,{_TOOL_SETS}.", param_hint="--tools")
     if repo and not repo.startswith("${") and not os.path.isdir(os.path.expanduser(repo)):
         raise click.BadParameter(f"{plain(repo)} is not a folder.", param_hint="--repo")
     from sidecar.mcp.server import serve

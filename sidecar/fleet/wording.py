@@ -68,7 +68,7 @@ def replan_hint(
         if not held.issuperset(each.symbol for each in blocking):
             parts.append(
                 "This needs a decision: work on something else until that work ends, "
-                "or call fleet_record_episode to open an escalation."
+                "or go on: recording the edit opens an escalation."
             )
     if minor := [each for each in undecided if each.severity == "B"]:
         parts += [_reasons(minor), f"Re-read {listed([each.symbol for each in minor])}, then proceed."]
@@ -114,7 +114,7 @@ def next_action(dispute: Dispute, agent: str) -> str:
             f"(pick, combine or ask_person), then wait for the decision by calling {wait}."
         )
     if agent in dispute.parties:
-        return f"Your live work has ended. Call check_conflicts before you edit {symbols} again."
+        return f"Your live work has ended. Call fleet_declare_intent before you edit {symbols} again."
     if dispute.status == "resolved":
         return "Nothing: it is resolved."
     return "You are not a party. You may decide it by picking a winner."

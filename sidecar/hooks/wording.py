@@ -84,7 +84,7 @@ def notes(found: Sequence[Memory]) -> tuple[Sequence[Memory], list[str]]:
     if not entries:
         return [], []
     rest = (
-        [f"get_memory_by_path has {len(found) - len(entries):,} more."] if len(entries) < len(found) else []
+        [f"get_relevant_memory has {len(found) - len(entries):,} more."] if len(entries) < len(found) else []
     )
     return found[: len(entries)], ["\n".join(["Notes on the code that this edit changes:", *entries, *rest])]
 

@@ -1,59 +1,69 @@
-"""The server on standard input and output. It lives as long as its host."""
+"""The server on standard input and output, one message to a line. It lives as long as its host."""
 
+import json
 import os
+import sys
 import threading
 import time
 from collections.abc import Collection, Mapping
-from typing import Any, NoReturn
+from contextlib import suppress
+from typing import NoReturn
 
-import anyio
-import mcp_types as types
-from mcp.server.context import ServerRequestContext
-from mcp.server.lowlevel import Server
-from mcp.server.stdio import stdio_server
+import msgspec
 
-from sidecar import __version__
 from sidecar.mcp.bridge import Bridge
-from sidecar.mcp.tools import describe, instructions
+from sidecar.mcp.protocol import INVALID_REQUEST, PARSE_ERROR, Json, Message, Protocol, ProtocolError, failure
+from sidecar.mcp.tools import instructions, tool_list
 
 _PARENT_CHECK_SECONDS = 1
 
 
-def make_server(bridge: Bridge, sets: Collection[str]) -> Server[Any]:
-    tools = [types.Tool.model_validate(describe(operation)) for operation in bridge.operations.values()]
+class _Connection:
+    def __init__(self, protocol: Protocol) -> None:
+        self._protocol = protocol
+        self._writing = threading.Lock()
+        self._awaited: dict[object, Message] = {}
+        """The tool calls that are running and have not been cancelled, by id."""
 
-    async def list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=tools)
+    def receive(self, line: bytes) -> None:
+        try:
+            message = msgspec.convert(json.loads(line.decode(errors="replace")), Message)
+        except msgspec.ValidationError as error:
+            self._send(failure(None, ProtocolError(INVALID_REQUEST, f"Not a request: {error}.")))
+        except (ValueError, RecursionError) as error:
+            self._send(failure(None, ProtocolError(PARSE_ERROR, f"Not JSON: {error}.")))
+        else:
+            self._dispatch(message)
 
-    async def call_tool(
-        context: ServerRequestContext[Any], call: types.CallToolRequestParams
-    ) -> types.CallToolResult:
-        greeting = context.session.client_params
-        host_name = greeting.client_info.name if greeting else ""
-        # In a thread, so that waiting on an escalation holds up no other call.
-        result = await anyio.to_thread.run_sync(
-            bridge.answer, call.name, call.arguments or {}, host_name, abandon_on_cancel=True
-        )
-        return types.CallToolResult.model_validate(result)
+    def _dispatch(self, message: Message) -> None:
+        if message.method == "notifications/cancelled":
+            if isinstance(cancelled := (message.params or {}).get("requestId"), str | int):
+                self._awaited.pop(cancelled, None)
+        elif message.method == "tools/call" and message.id is not None:
+            self._awaited[message.id] = message
+            # In a thread, so that waiting on an escalation holds up no other call.
+            threading.Thread(target=self._answer_call, args=(message,), daemon=True).start()
+        elif message.method and message.id is not None:
+            self._send(self._protocol.reply(message))
 
-    return Server(
-        "sidecar",
-        version=__version__,
-        instructions=instructions(sets),
-        on_list_tools=list_tools,
-        on_call_tool=call_tool,
-    )
+    def _answer_call(self, request: Message) -> None:
+        reply = self._protocol.reply(request)
+        if self._awaited.pop(request.id, None):
+            self._send(reply)
+
+    def _send(self, message: Json) -> None:
+        line = json.dumps(message, separators=(",", ":")).encode() + b"\n"
+        with self._writing, suppress(BrokenPipeError):  # the host has gone, so input is about to end
+            sys.stdout.buffer.write(line)
+            sys.stdout.buffer.flush()
 
 
 def serve(folder: str, environment: Mapping[str, str], sets: Collection[str], parent: int) -> NoReturn:
-    server = make_server(Bridge(folder, environment, sets), sets)
-
-    async def run() -> None:
-        async with stdio_server() as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
-
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-    anyio.run(run)
+    bridge = Bridge(folder, environment, sets)
+    connection = _Connection(Protocol(tool_list(sets), instructions(sets), bridge.answer))
+    for line in filter(bytes.strip, sys.stdin.buffer):
+        connection.receive(line)
     os._exit(0)  # a thread may still be waiting for a reply that nobody will read
 
 

@@ -2,13 +2,14 @@
 
 import json
 import re
+from pathlib import Path
 
 import jsonschema
 import pytest
 
 from sidecar.api.registry import PUBLISHED
 from sidecar.api.schemas import input_schema
-from sidecar.mcp.tools import TOOL_SETS, describe, instructions, offered
+from sidecar.mcp.tools import TOOL_SETS, describe, instructions, offered, tool_list
 
 TOOLS = {name: describe(operation) for name, operation in offered().items()}
 CLOSED_SETS = {"type", "status", "scope", "freshness", "mode", "bucket", "kind", "decision", "edge_type"}
@@ -59,10 +60,43 @@ def test_annotations_tell_reads_from_writes():
         assert not (is_read and tool["annotations"]["destructiveHint"])
 
 
-def test_what_a_model_reads_stays_under_28_kb():
-    read = [{key: tool[key] for key in ("name", "description", "inputSchema")} for tool in TOOLS.values()]
-    assert len(json.dumps(read)) < 28_000
-    assert len(instructions(TOOL_SETS)) < 2048  # Claude Code cuts them there
+def read_by_a_model(tools):
+    return json.dumps([{key: tool[key] for key in ("name", "description", "inputSchema")} for tool in tools])
+
+
+def test_the_tool_list_stays_small():
+    assert len(json.dumps(tool_list(), separators=(",", ":"))) < 88_000
+    assert len(read_by_a_model(tool_list())) < 32_000
+    assert len(tool_list(["core"])) <= 12
+    assert len(read_by_a_model(tool_list(["core"]))) <= 4 * 3000
+
+
+def tools_named(text):
+    return {name for name in TOOLS if re.search(rf"(?<![\w.]){name}(?![\w(])", text)}
+
+
+@pytest.mark.parametrize("sets", [TOOL_SETS, ["core"], ["history"], ["memory"], ["fleet"]])
+def test_instructions_name_only_offered_tools_and_their_first_line_stands_alone(sets):
+    text = instructions(sets)
+    first = text.split("\n")[0]
+    assert len(text) < 2048  # Claude Code cuts them there
+    assert len(first) <= 150 and len(tools_named(first)) == 2
+    assert tools_named(text) <= set(offered(sets))
+    assert "hook" not in (text + json.dumps(tool_list(sets))).lower()
+
+
+def test_core_has_every_tool_that_hooks_and_the_skill_ask_for():
+    root = Path(__file__).parents[2]
+    skill = (root / "editor-config/agents/SKILL.md").read_text().split("## Without hooks")[0]
+    said = [(root / "sidecar" / name).read_text() for name in ("hooks/wording.py", "fleet/wording.py")]
+    assert tools_named("\n".join([skill, *said])) == set(offered(["core"]))
+
+
+@pytest.mark.parametrize("name", TOOLS)
+def test_an_output_schema_admits_an_error_but_not_an_empty_reply(name):
+    validator = jsonschema.Draft202012Validator(TOOLS[name]["outputSchema"])
+    assert validator.is_valid({"error": {"code": "NOT_FOUND", "message": "Gone.", "hint": "Look."}})
+    assert not validator.is_valid({})
 
 
 @pytest.mark.parametrize(
