@@ -41,6 +41,12 @@ class McpSettings(Section, frozen=True):
     allow_scan_sessions: Annotated[bool, doc("Let `scan_sessions` read agents' transcripts.")] = False
 
 
+class HooksSettings(Section, frozen=True):
+    guard: Annotated[
+        bool, doc("Refuse an agent's edit once if it would make a constraint suspect or collide at class C.")
+    ] = False
+
+
 class HoverSettings(Section, frozen=True):
     history: Annotated[bool, doc("Show the commit that last changed a definition that has no note.")] = True
 
@@ -71,6 +77,7 @@ class Settings(Section, frozen=True):
     history: HistorySettings = HistorySettings()
     memory: MemorySettings = MemorySettings()
     mcp: McpSettings = McpSettings()
+    hooks: HooksSettings = HooksSettings()
     hover: HoverSettings = HoverSettings()
     diagnostics: DiagnosticsSettings = DiagnosticsSettings()
     daemon: DaemonSettings = DaemonSettings()

@@ -12,8 +12,8 @@ from sidecar import __version__
 from sidecar.api.errors import SidecarError
 from sidecar.cli.call import shell_client
 from sidecar.cli.output import dim, json_option, plain, printed_json, say, styled
-from sidecar.hosts.checks import Finding, check_hosts
-from sidecar.hosts.probes import probe_hook, probe_lsp, probe_mcp
+from sidecar.hosts.setup.checks import Finding, check_hosts
+from sidecar.hosts.setup.probes import probe_hook, probe_lsp, probe_mcp
 from sidecar.text.wording import counted
 
 _SELF = (sys.executable, "-P", "-m", "sidecar")

@@ -10,32 +10,40 @@ import time
 
 from sidecar.daemon.client import Client
 from sidecar.daemon.wire import read_address
-from sidecar.hooks.identity import agent_of, host_process, leave_link, short_name
+from sidecar.hosts.identity import agent_of, link_call, link_process
+from sidecar.hosts.registry import HOSTS, sender_of
 from sidecar.repo.discovery import Home, locate_known, moved_or_deleted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Iterator, Sequence
 
-_EVENTS = ("SessionStart", "PreToolUse", "PostToolUse", "PostToolUseFailure", "SubagentStop", "SessionEnd")
+    from sidecar.hosts.host import Host, Json
+    from sidecar.repo.discovery import Place
+
 _PATIENCE_SECONDS = 15
-_MAX_TEXT = 2 * 1024 * 1024  # a larger file is not parsed either
 
 
-def run_hook() -> None:
+def run_hook(options: Sequence[str] = ()) -> None:
     """Never fails: an agent must not be held up by Sidecar's trouble. SIDECAR_DEBUG shows it."""
     try:
         _thread.start_new_thread(_give_up, ())
         data = sys.stdin.buffer.read()
-        text = data.decode(json.detect_encoding(data), "replace")
-        event = json.loads(text)
-        context = _context(event)
-        if context:
-            output = {"hookEventName": event["hook_event_name"], "additionalContext": context}
-            sys.stdout.write(json.dumps({"hookSpecificOutput": output}) + "\n")
+        raw = json.loads(data.decode(json.detect_encoding(data), "replace"))
+        words = " ".join(options).replace("=", " ").lower().split()
+        named = words[words.index("--host") + 1] if "--host" in words else None
+        host = sender_of(raw, os.environ, named)
+        if reply := host and _reply(host, raw, " ".join(words)):
+            sys.stdout.write(json.dumps(reply) + "\n")
             sys.stdout.flush()
     except Exception as error:
         _complain(f"{type(error).__name__}: {error}")
+
+
+def hook_params(raw: Json, host: Host = HOSTS["claude-code"]) -> Json | None:
+    # A cut string holds lone surrogates, which the daemon refuses.
+    params: Json | None = json.loads(json.dumps(host.event(raw), ensure_ascii=False).encode(errors="replace"))
+    return params
 
 
 def _give_up() -> None:
@@ -49,55 +57,44 @@ def _complain(problem: str) -> None:
         print(f"sidecar hook: {problem}", file=sys.stderr, flush=True)
 
 
-def _context(event: dict[str, Any]) -> str | None:
-    name = event["hook_event_name"]
-    if name not in _EVENTS or (name == "SubagentStop" and not event.get("agent_id")):
+def _reply(host: Host, raw: Json, origin: str) -> Json | None:
+    raw["cwd"] = raw.get("cwd") or os.getcwd()
+    params = hook_params(raw, host)
+    if params is None:
         return None
-    event["cwd"] = event.get("cwd") or os.getcwd()
-    home, params = Home(os.environ.get("SIDECAR_HOME")), hook_params(event)
     # Above a folder that has been renamed or deleted may lie some other project.
-    folder = next(filter(os.path.isdir, (event["cwd"], os.environ.get("CLAUDE_PROJECT_DIR", ""))), None)
+    folder = next(filter(os.path.isdir, (raw["cwd"], os.environ.get("CLAUDE_PROJECT_DIR", ""))), None)
     if folder is None:
-        raise moved_or_deleted(event["cwd"])
+        raise moved_or_deleted(raw["cwd"])
+    home = Home(os.environ.get("SIDECAR_HOME"))
     own_place = locate_known(folder, home)
-    agent = os.environ.get("SIDECAR_AGENT") or agent_of(params["session"])
-    if event.get("agent_id"):
-        agent += "/" + short_name(event["agent_id"])
-    elif own_place:
-        leave_link(own_place, host_process(os.environ.get("CLAUDE_PID")), agent, name, params["source"])
-    place = locate_known(params["path"], home) if "path" in params else own_place
-    if place is None or ("ToolUse" in name and "path" not in params and "command" not in params):
-        return None
-    # An edit in another repository is reported only if its daemon already runs.
-    if not (own_place and own_place.store == place.store) and read_address(place.store) is None:
-        return None
+    agent = agent_of(host, params["session"], params["subagent"], os.environ)
+    if own_place and not params["subagent"]:
+        link_process(own_place, agent, params["event"], params["source"])
+    if own_place and params["event"] == "before_tool" and raw["tool_name"].startswith(host.mcp_prefix):
+        link_call(own_place, agent, host, raw)
     client = Client([folder], os.environ, front_end="hook", agent=agent)
-    context: str | None = client.call("handle_hook", params, place=place)["context"]
-    return context
-
-
-def hook_params(event: dict[str, Any]) -> dict[str, Any]:
-    params = {
-        "event": event["hook_event_name"],
-        "session": event["session_id"],
-        "source": event.get("source"),
-        "call": event.get("tool_use_id"),
-    } | _tool(event.get("tool_name"), event.get("tool_input") or {}, event["cwd"])
-    # A cut string holds lone surrogates, which the daemon refuses.
-    return dict(json.loads(json.dumps(params, ensure_ascii=False).encode(errors="replace")))
-
-
-def _tool(name: object, given: dict[str, Any], cwd: str) -> dict[str, Any]:
-    if name == "Bash":
-        return {"command": given["command"][:_MAX_TEXT]}
-    if name not in ("Edit", "MultiEdit", "Write", "NotebookEdit"):
-        return {}
-    tool = {"path": os.path.join(cwd, given.get("file_path") or given["notebook_path"])}
-    if "content" in given:
-        return tool | ({"content": given["content"]} if len(given["content"]) <= _MAX_TEXT else {})
-    edits = [
-        {"old": edit["old_string"], "new": edit["new_string"], "everywhere": bool(edit.get("replace_all"))}
-        for edit in given.get("edits") or [given]
-        if "old_string" in edit and "new_string" in edit
+    replies = [
+        client.call("handle_hook", part | {"origin": origin}, place=place)
+        for place, part in _by_worktree(params, own_place, home)
     ]
-    return tool | {"edits": edits}
+    if reason := _joined(replies, "refusal"):
+        return host.refusal(reason)
+    return host.reply(raw, context) if (context := _joined(replies, "context")) else None
+
+
+def _by_worktree(params: Json, own_place: Place | None, home: Home) -> Iterator[tuple[Place, Json]]:
+    """Each worktree that the event concerns, with its part of the event."""
+    if own_place and ("command" in params or not params["event"].endswith("_tool")):
+        yield own_place, params
+    parts: dict[str, tuple[Place, Json]] = {}
+    for file in params.get("files", ()):
+        place = locate_known(file["path"], home)
+        # An edit in another repository is reported only if its daemon already runs.
+        if place and ((own_place and own_place.store == place.store) or read_address(place.store)):
+            parts.setdefault(place.root, (place, params | {"files": []}))[1]["files"].append(file)
+    yield from parts.values()
+
+
+def _joined(replies: list[Json], field: str) -> str:
+    return "\n\n".join(reply[field] for reply in replies if reply[field])

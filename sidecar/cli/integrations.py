@@ -11,6 +11,7 @@ import click
 from sidecar.cli.call import run_call, shell_client
 from sidecar.cli.hook import run_hook
 from sidecar.cli.output import dim, plain, table
+from sidecar.hosts.registry import HOSTS
 
 _TOOL_SETS = "history,memory,fleet"
 
@@ -46,9 +47,19 @@ def _workspace(repo: str | None) -> str:
 
 
 @click.command()
-def hook() -> None:
-    """Answer one Claude Code hook event from standard input."""
-    run_hook()
+@click.option(
+    "--host",
+    type=click.Choice(sorted(HOSTS), case_sensitive=False),
+    help="Whose format to speak. Default: the host that the event shows, or else claude-code.",
+)
+@click.option(
+    "--scope",
+    type=click.Choice(["user"]),
+    help="Marks a hook in the user's settings. An event that the project's hook also gets counts once.",
+)
+def hook(host: str | None, scope: str | None) -> None:
+    """Answer one hook event of an agent's host, from standard input."""
+    run_hook([*(["--host", host] if host else []), *(["--scope", scope] if scope else [])])
 
 
 @click.command()

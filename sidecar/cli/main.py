@@ -19,7 +19,7 @@ def main() -> None:
         if arguments[:1] == ["hook"] and not {"--help", "-h"} & set(arguments):
             from sidecar.cli.hook import run_hook
 
-            return run_hook()
+            return run_hook(arguments[1:])
         if arguments in (["lsp"], ["lsp", "--stdio"]):
             from sidecar.lsp.main import run
 

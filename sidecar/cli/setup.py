@@ -8,8 +8,8 @@ import click
 
 from sidecar.cli.call import shell_client
 from sidecar.cli.output import dim, plain, print_diff, say, styled
-from sidecar.hosts.locations import HOSTS, entries_of, own_program
-from sidecar.hosts.settings_file import SettingsFile
+from sidecar.hosts.setup.locations import HOSTS, entries_of, own_program
+from sidecar.hosts.setup.settings_file import SettingsFile
 from sidecar.repo.diffs import text_diff
 
 _NEXT_STEPS = {

@@ -106,6 +106,9 @@ class History(Service):
         self._scheduler.recorder(call.monitor).expect(paths, call.actor, after=call.worktree.code)
         return Done()
 
+    def expect_writes(self, call: Call, matches: Callable[[str], bool], until: int) -> None:
+        self._scheduler.recorder(call.monitor).expect_writes(call.actor, matches, until)
+
     def record_save(self, call: Call, params: api.PathsParams) -> api.SavedChanges:
         paths, recorder = [call.path(path) for path in params.paths], self._scheduler.recorder(call.monitor)
         recorder.expect(paths, call.actor)

@@ -1,11 +1,15 @@
-"""What each conversation has been told, and when the host last looked. Both outlast the daemon."""
+"""What each conversation has been told, and when each host last looked. Both outlast the daemon."""
 
+import msgspec
+
+from sidecar.api.hooks import HookParams
 from sidecar.api.times import DAY
+from sidecar.repo.cache import Cache
+from sidecar.repo.call import Call
 from sidecar.repo.clock import Clock
 from sidecar.repo.worktree import Worktree
 from sidecar.store.database import STRINGS, Database, as_json
 
-_HOST = "claude_code"
 _KEPT_FOR = 30 * DAY
 
 
@@ -41,17 +45,41 @@ class Conversations:
         """A subagent has a context of its own, and so counts as a conversation."""
         return Conversation(self._database, self._clock, f"{agent} {session}")
 
-    def last_look(self, worktree: Worktree) -> str | None:
+    def last_look(self, host: str, worktree: Worktree) -> str | None:
         sql = "SELECT max(until) FROM hook_looks WHERE host = ? AND worktree = ?"
-        until: str | None = self._database.value(sql, _HOST, worktree.key)
+        until: str | None = self._database.value(sql, _stored(host), worktree.key)
         return until
 
-    def add_look(self, worktree: Worktree, until: str) -> None:
+    def add_look(self, host: str, worktree: Worktree, until: str) -> None:
         now = self._clock.now()
         if now - self._tidied_at > DAY:
             self._tidied_at = now
             self._database.write("DELETE FROM hook_told WHERE told_at < ?", now - _KEPT_FOR)
             self._database.write(
-                "DELETE FROM hook_looks WHERE host = ? AND worktree = ?", _HOST, worktree.key
+                "DELETE FROM hook_looks WHERE host = ? AND worktree = ?", _stored(host), worktree.key
             )
-        self._database.insert("hook_looks", [(_HOST, worktree.key, until)])
+        self._database.insert("hook_looks", [(_stored(host), worktree.key, until)])
+
+
+class Repeats:
+    """A host runs the hook once for each settings file that names it: its own and Claude Code's, say.
+
+    The first to arrive is answered. An equal event from the same file is a new one, such as a second try.
+    """
+
+    def __init__(self) -> None:
+        self._origins: Cache[int, set[str]] = Cache(1000)
+
+    def is_repeat(self, call: Call, params: HookParams) -> bool:
+        event = msgspec.json.encode(msgspec.structs.replace(params, origin=""))
+        key = hash((call.actor.name, call.worktree.key, event))
+        origins = self._origins.get(key)
+        if origins is None or params.origin in origins:
+            self._origins.put(key, {params.origin})
+            return False
+        origins.add(params.origin)
+        return True
+
+
+def _stored(host: str) -> str:
+    return host.replace("-", "_")

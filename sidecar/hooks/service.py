@@ -13,9 +13,13 @@ from sidecar.fleet.service import Fleet
 from sidecar.fleet.work.model import is_within
 from sidecar.history.service import History
 from sidecar.hooks import wording
-from sidecar.hooks.conversations import Conversation, Conversations
-from sidecar.hooks.edits import ShellRuns, symbols_to_change
+from sidecar.hooks.conversations import Conversation, Conversations, Repeats
+from sidecar.hooks.edits import PlannedEdit
+from sidecar.hooks.guard import reasons_to_refuse
+from sidecar.hooks.shell import ShellRuns
+from sidecar.hosts.registry import HOSTS
 from sidecar.memory.service import NoteService
+from sidecar.repo.cache import Cache
 from sidecar.repo.call import Call, Handler, Service
 from sidecar.repo.repository import Repository
 
@@ -29,61 +33,81 @@ class Hooks(Service):
     def __init__(self, repository: Repository, history: History, notes: NoteService, fleet: Fleet) -> None:
         self._history, self._notes, self._fleet = history, notes, fleet
         self._conversations = Conversations(repository.database, repository.clock)
-        self._shell = ShellRuns()
+        self._shell = ShellRuns(history, repository.clock)
+        self._repeats = Repeats()
+        self._postponed: Cache[str, list[str]] = Cache(200)
+        """By agent, what its host would have dropped before a tool."""
 
     def handlers(self) -> list[Handler[Any, Any]]:
         return [Handler(HANDLE_HOOK, self._answer, "few files")]
 
     def _answer(self, call: Call, params: HookParams) -> HookReply:
+        if self._repeats.is_repeat(call, params):
+            return HookReply(None)
         conversation = self._conversations.find(params.session, call.actor.name)
-        if not call.worktree.is_scanned and not (params.event == "PreToolUse" and params.path):
+        if not call.worktree.is_scanned and not (params.event == "before_tool" and params.files):
             call = replace(call, worktree=call.monitor.snapshot())
-        paragraphs = self._paragraphs(call, conversation, params)
+        reply = self._reply(call, conversation, params)
         conversation.save()
+        return reply
+
+    def _reply(self, call: Call, conversation: Conversation, params: HookParams) -> HookReply:
+        # After an edit, whose write it is comes before catching up.
+        if not params.files or (params.event == "before_tool" and self._history.has_little_to_record(call)):
+            self._history.record(call.monitor)
+        paragraphs = []
+        match params.event:
+            case "start":
+                paragraphs = self._start(call, conversation, params)
+            case "before_tool" if params.files:
+                return self._before_edit(call, conversation, params)
+            case "before_tool":
+                self._shell.begin(call, params)
+            case "after_tool" | "background_end":
+                paragraphs = self._after_tool(call, conversation, params)
+            case "end":
+                self._shell.stop_background(call, params)
+                self._fleet.finish(call, FinishParams(), with_subagents=True)
         return HookReply(wording.joined(paragraphs))
 
-    def _paragraphs(self, call: Call, conversation: Conversation, params: HookParams) -> list[str]:
-        if params.event.startswith("Post") and params.path:  # whose write it is comes before catching up
-            return self._after_edit(call, conversation, [params.path])
-        if not params.path or self._history.has_little_to_record(call):
-            self._history.record(call.monitor)
-        match params.event:
-            case "SessionStart":
-                return self._start(call, conversation, params)
-            case "SessionEnd" | "SubagentStop":
-                self._fleet.finish(call, FinishParams(), with_subagents=True)
-            case "PreToolUse" if params.path:
-                return self._before_edit(call, conversation, params.path, params)
-            case "PreToolUse":
-                self._shell.begin(call, params)
-            case _ if params.command and (paths := self._shell.written(call, params)):
-                return self._after_edit(call, conversation, paths)
-        return []
-
     def _start(self, call: Call, conversation: Conversation, params: HookParams) -> list[str]:
-        last_look = self._conversations.last_look(call.worktree)
-        window = ChangesSinceParams(since=last_look or _FIRST_LOOK, limit=_EPISODES_READ)
-        arrivals = self._history.changes_since(call, window, at_a_glance=True)
         if params.source in ("clear", "compact"):  # what was said has left the agent's context
             conversation.forget(*conversation.told)
         briefing = self._notes.briefing(call, BriefingParams(max_tokens=_BRIEFING_TOKENS))
-        self._conversations.add_look(call.worktree, arrivals.until)
         is_repeat = _BRIEFED in conversation.told
         conversation.tell(_BRIEFED)
-        news = [each for each in arrivals.episodes if not is_within(each.actor.name, call.actor.name)]
-        return [
-            *wording.digest(arrivals, news, is_first=last_look is None),
-            *wording.briefing(briefing, pins_only=is_repeat),
-        ]
+        # A subagent has one task, and must not use up the news that the next conversation is due.
+        news = [] if params.subagent else self._news(call, params)
+        return [*news, *wording.briefing(briefing, pins_only=is_repeat)]
 
-    def _before_edit(self, call: Call, conversation: Conversation, raw: str, params: HookParams) -> list[str]:
-        path = call.path(raw)
-        self._history.expect_save(call, PathsParams(paths=[raw]))
-        known = symbols_to_change(call.code, path, params)
-        symbols = {path: None} if known is None else known
+    def _news(self, call: Call, params: HookParams) -> list[str]:
+        last_look = self._conversations.last_look(params.host, call.worktree)
+        window = ChangesSinceParams(since=last_look or _FIRST_LOOK, limit=_EPISODES_READ)
+        arrivals = self._history.changes_since(call, window, at_a_glance=True)
+        self._conversations.add_look(params.host, call.worktree, arrivals.until)
+        news = [each for each in arrivals.episodes if not is_within(each.actor.name, call.actor.name)]
+        return wording.digest(arrivals, news, is_first=last_look is None)
+
+    def _before_edit(self, call: Call, conversation: Conversation, params: HookParams) -> HookReply:
+        edit = PlannedEdit(call, params.files)
+        collisions = self._fleet.before_edit(call, edit.symbols)
+        if call.settings.hooks.guard and (
+            reasons := reasons_to_refuse(self._notes, call, conversation, params, edit, collisions)
+        ):
+            return HookReply(None, wording.joined(reasons))
+        self._history.expect_save(call, PathsParams(paths=_paths(params)))
+        paragraphs = [*_collision(conversation, collisions), *self._notes_on(call, conversation, edit)]
+        if HOSTS[params.host].passes_on_context_before_tool:
+            return HookReply(wording.joined(paragraphs))
+        self._postponed.put(call.actor.name, [*(self._postponed.get(call.actor.name) or []), *paragraphs])
+        return HookReply(None)
+
+    def _notes_on(self, call: Call, conversation: Conversation, edit: PlannedEdit) -> list[str]:
         # A note on a member is not about an edit to the rest of its class or file.
         notes = [
-            each for each in self._notes.on_symbols(call, symbols) if known is None or each.match != "inside"
+            each
+            for each in self._notes.on_symbols(call, edit.symbols)
+            if edit.opaque_files or each.match != "inside"
         ]
         notes.sort(key=lambda note: not note.suspect)
         # What was so before the edit is no news after it.
@@ -91,7 +115,17 @@ class Hooks(Service):
         conversation.tell(*_true_facts(notes))
         shown, paragraphs = wording.notes([note for note in notes if note.id not in conversation.told])
         conversation.tell(*(note.id for note in shown))
-        return [*_collision(conversation, self._fleet.before_edit(call, symbols)), *paragraphs]
+        return paragraphs
+
+    def _after_tool(self, call: Call, conversation: Conversation, params: HookParams) -> list[str]:
+        paths = self._shell.end(call, params) if params.command else _paths(params)
+        paths += self._shell.written_in_background(call)
+        if params.event == "background_end":
+            self._shell.stop_background(call, params)
+        postponed = self._postponed.get(call.actor.name) or []
+        self._postponed.drop(call.actor.name)
+        news = self._after_edit(call, conversation, list(dict.fromkeys(paths))) if paths else []
+        return [*news, *postponed]
 
     def _after_edit(self, call: Call, conversation: Conversation, paths: list[str]) -> list[str]:
         nodes = self._history.record_save(call, PathsParams(paths=paths)).nodes
@@ -108,6 +142,10 @@ class Hooks(Service):
         recording = self._fleet.after_edit(call, nodes)
         paragraphs = [*_collision(conversation, recording), *wording.put_in_doubt(news)]
         return [*([wording.recorded(recording), *paragraphs] if paragraphs else []), *wording.changed(news)]
+
+
+def _paths(params: HookParams) -> list[str]:
+    return [path for file in params.files for path in file.paths]
 
 
 def _collision(conversation: Conversation, found: Assessment) -> list[str]:

@@ -134,6 +134,17 @@ def collision(found: Assessment) -> str:
     return "\n".join(filter(None, lines))
 
 
+def refusal(broken: Sequence[Memory], found: Assessment) -> list[str]:
+    paragraphs = [
+        "This edit was not made. If it is still right after the following, send it again unchanged."
+    ]
+    if found.conflict_class == "C":
+        paragraphs.append(f"It would collide at class C. {collision(found)}")
+    if broken:
+        paragraphs.append("\n".join(["It would put these constraints in doubt:", *map(_note, broken)]))
+    return paragraphs
+
+
 def recorded(found: Recording) -> str:
     return f"The edit is recorded for {found.agent_id}, as conflict class {found.conflict_class}."
 

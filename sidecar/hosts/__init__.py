@@ -1,12 +1,15 @@
-"""Connecting a *host* (Claude Code, Codex, Cursor, VS Code) to Sidecar by editing its settings.
+"""All that Sidecar knows about each *host*, the program that runs a coding agent.
 
-An *entry* (`entries.py`) is one thing that a host needs: the MCP server, the hooks or the skill. It is a
-function from a file's text to its new text. `locations.py` says which entries each host has, and in
-which files.
+Each host has a package, and `registry.py` lists them:
 
-    sidecar setup:   settings_file.py reads -> the entry is added or removed -> diff, ask, write
-    sidecar doctor:  checks.py compares the files with the entries, and probes.py starts the servers
+    <host>/__init__.py     its `Host` (`host.py`): hook events in and replies out, and who calls over MCP
+    <host>/settings.py     what `sidecar setup` puts into which of its files, with `setup/`
+    <host>/transcript.py   its logs, as `records.py`
 
-Invariants: the rest of a file keeps its comments, encoding and line ends (`jsonc.py`, tomlkit). Adding
-twice changes nothing more. A file that does not parse, or has changed since it was read, is not written.
+    the host's event -> Host.event -> `HookParams`, which belong to no host -> hooks/ -> Host.reply
+
+`identity.py` makes a conversation's hooks and its MCP calls one agent.
+
+Invariants: no other package knows a host's format. Hooks wait for every `Host` to load, so those modules
+import little, and never their `settings.py` or `transcript.py`.
 """

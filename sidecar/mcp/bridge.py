@@ -1,6 +1,5 @@
 """From a tool call to the daemon and back."""
 
-import os
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
@@ -11,7 +10,7 @@ from sidecar.api.errors import SidecarError, not_found, quoted
 from sidecar.api.operation import Operation
 from sidecar.api.registry import PUBLISHED
 from sidecar.daemon.client import Client
-from sidecar.hooks.identity import connection_identity, host_process, short_name
+from sidecar.hosts.identity import Callers
 from sidecar.mcp.protocol import INVALID_PARAMS, Json, ProtocolError, ToolCall
 from sidecar.mcp.shortening import as_text, short_reply
 from sidecar.mcp.tools import offered
@@ -23,8 +22,7 @@ class Bridge:
         self.operations = offered(sets)
         self._folder = folder
         self._environment = environment
-        self._host = host_process()
-        self._name_suffix = os.urandom(3).hex()
+        self._callers = Callers(environment)
         self._clients: dict[tuple[str, str], Client] = {}
         self._places = Places(Home(environment.get("SIDECAR_HOME")))
         self._own_place()  # now, since the folder may be renamed before the first call
@@ -32,7 +30,7 @@ class Bridge:
     def answer(self, call: ToolCall, host_name: str) -> Json:
         operation = self._operation(call.name)
         try:
-            client = self._client(host_name)
+            client = self._client(call, host_name)
             reply = short_reply(operation, call.arguments or {}, partial(client.call, operation.name))
         except SidecarError as error:
             return {"content": [_text(as_text({"error": error.to_json()}))], "isError": True}
@@ -60,10 +58,11 @@ class Bridge:
             return self._places.of_folder(self._folder)
         return None
 
-    def _client(self, host_name: str) -> Client:
-        agent, root = connection_identity(self._own_place(), self._host, self._environment)
-        own_name = f"{short_name(host_name.lower()) or 'agent'}-{self._name_suffix}"
-        agent, folder = agent or own_name, root or self._folder
+    def _client(self, call: ToolCall, host_name: str) -> Client:
+        agent, root = self._callers.of(
+            self._own_place(), host_name, call.name, call.arguments or {}, call.meta
+        )
+        folder = root or self._folder
         client = Client([folder], self._environment, front_end="mcp", agent=agent, places=self._places)
         return self._clients.setdefault((agent, folder), client)
 

@@ -16,8 +16,8 @@ from sidecar.text.encoding import decode
 REPOSITORY_SETTINGS = ".sidecar/config.toml"
 _MAX_BYTES = 256 * 1024
 
-# A file that arrives with a clone must not be able to lower the user's guard.
-_GUARDED = {("mcp", "allow_scan_sessions"): True, ("memory", "review"): False}
+# A file that arrives with a clone must not lower the user's defences, or stop their agents' edits.
+_GUARDED = {("mcp", "allow_scan_sessions"): True, ("memory", "review"): False, ("hooks", "guard"): True}
 
 
 class SettingsFiles:

@@ -9,11 +9,13 @@ from typing import Any, BinaryIO
 
 import msgspec
 
+from sidecar.hosts.records import LogState
+
 MAX_LINE_BYTES = 32 * 1024 * 1024
 _CHECKED_BYTES = 4096
 
 
-class Cursor(msgspec.Struct):
+class Cursor(LogState):
     """Stored as JSON, so fields may be added but not changed."""
 
     offset: int = 0
@@ -24,8 +26,6 @@ class Cursor(msgspec.Struct):
     inode: int = 0
     drained: tuple[int, int] | None = None
     """The log's size and time when it was last read to its end."""
-    session: str = ""
-    cwd: str = ""
     unclaimed: tuple[str, ...] = ()
     """Files edited since the last turn, which belong to the assistant's next."""
 

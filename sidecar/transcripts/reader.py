@@ -14,9 +14,10 @@ from typing import BinaryIO
 
 from sidecar.api.errors import has_controls
 from sidecar.api.transcripts import Role, Source
-from sidecar.transcripts import claude_code, codex
+from sidecar.hosts.claude_code import transcript as claude_code
+from sidecar.hosts.codex import transcript as codex
+from sidecar.hosts.records import Edit, Record
 from sidecar.transcripts.cursor import Cursor, check_of, read_lines
-from sidecar.transcripts.records import Edit, Record
 
 _HOSTS: dict[Source, ModuleType] = {"claude_code": claude_code, "codex": codex}
 _MAX_EDITS = 200

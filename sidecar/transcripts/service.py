@@ -11,6 +11,7 @@ import msgspec
 
 from sidecar.api.errors import SidecarError
 from sidecar.api.transcripts import SCAN_SESSIONS, Scan, ScanParams, Turn
+from sidecar.hosts.records import Edit
 from sidecar.repo.call import Call, Handler, Service
 from sidecar.repo.discovery import locate_known
 from sidecar.repo.repository import Repository
@@ -22,7 +23,6 @@ from sidecar.syntax.ids import symbol_id
 from sidecar.text.secrets import redact
 from sidecar.transcripts.cursor import Cursor
 from sidecar.transcripts.reader import ScanStep, Spoken, read_logs
-from sidecar.transcripts.records import Edit
 
 MAX_TURN_CHARACTERS = 16_000
 _DEFAULT_TURNS = 100

@@ -7,8 +7,8 @@ import tomllib
 
 import pytest
 
-from sidecar.hosts import jsonc
-from sidecar.hosts.locations import HOSTS
+from sidecar.hosts.setup import jsonc
+from sidecar.hosts.setup.locations import HOSTS
 
 COMMENTED = """\
 {

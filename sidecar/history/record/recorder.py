@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Callable
 from typing import NamedTuple
 
 from sidecar.api.operation import Actor
@@ -53,6 +54,7 @@ class Recorder:
         self._recording = Mutex()
         self._git_writes = GitWrites(monitor)
         self._expected: dict[str, _Expected] = {}
+        self._writers: list[tuple[Actor, Callable[[str], bool], int]] = []
         self._latest: dict[str, _Write] = {}
         self._saves: Saves | None = None
         self._recorded: Worktree | None = None
@@ -83,6 +85,11 @@ class Recorder:
             self._expected[path] = _Expected(actor, now + _EXPECTED_FOR, blob)
             if after:
                 self._latest.pop(path, None)
+
+    def expect_writes(self, actor: Actor, matches: Callable[[str], bool], until: int) -> None:
+        """Until then, each write of a matching path is this actor's, unless it is expected of another."""
+        now = self._repository.clock.now()
+        self._writers = [(actor, matches, until), *(each for each in self._writers if each[2] > now)]
 
     def credit(self, paths: list[str], actor: Actor) -> list[FileChange]:
         """The latest write of these files, made this actor's if it was nobody's."""
@@ -231,7 +238,10 @@ class Recorder:
     def _actor(self, file: FileChange, now: int) -> Actor:
         expected = self._expected.get(file[0])
         is_theirs = expected and expected.until > now and expected.earlier_blob != file[2]
-        return expected.actor if expected and is_theirs else UNKNOWN
+        if expected and is_theirs:
+            return expected.actor
+        writers = (actor for actor, matches, until in self._writers if until > now and matches(file[0]))
+        return next(writers, UNKNOWN)
 
 
 def _code_at(worktree: Worktree, commit: str | None) -> Snapshot:

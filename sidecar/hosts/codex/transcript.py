@@ -7,8 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from sidecar.transcripts.cursor import Cursor
-from sidecar.transcripts.records import Edit, Record, joined, sample_of, users_words
+from sidecar.hosts.records import Edit, LogState, Record, joined, sample_of, users_words
 
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 
@@ -19,14 +18,14 @@ def find_logs(environment: Mapping[str, str], home: str) -> Iterator[Path]:
     yield from folder.glob("archived_sessions/**/rollout-*.jsonl")
 
 
-def read_record(raw: dict[str, Any], cursor: Cursor, log: Path) -> Record | None:
+def read_record(raw: dict[str, Any], state: LogState, log: Path) -> Record | None:
     """Messages appear a second time as `event_msg`, which is skipped."""
     match raw.get("type"), raw.get("payload"):
         case "session_meta", {"id": str() as session, "cwd": str() as cwd}:
-            if not cursor.session:  # a fork goes on to repeat its parent's first record
-                cursor.session, cursor.cwd = session, cwd
+            if not state.session:  # a fork goes on to repeat its parent's first record
+                state.session, state.cwd = session, cwd
         case "turn_context", {"cwd": str() as cwd}:
-            cursor.session, cursor.cwd = cursor.session or log.stem, cwd
+            state.session, state.cwd = state.session or log.stem, cwd
         case "response_item", {"type": "message", "role": "user", "content": content}:
             return Record("user", joined(map(users_words, _texts(content))))
         case "response_item", {"type": "message", "role": "assistant", "content": content}:

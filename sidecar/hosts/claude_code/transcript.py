@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from sidecar.transcripts.cursor import Cursor
-from sidecar.transcripts.records import Edit, Record, joined, sample_of, users_words
+from sidecar.hosts.records import Edit, LogState, Record, joined, sample_of, users_words
 
 _NOT_SPOKEN = ("isMeta", "isCompactSummary", "isApiErrorMessage", "isVisibleInTranscriptOnly")
 
@@ -18,7 +17,7 @@ def find_logs(environment: Mapping[str, str], home: str) -> Iterator[Path]:
     )
 
 
-def read_record(raw: dict[str, Any], cursor: Cursor, log: Path) -> Record | None:
+def read_record(raw: dict[str, Any], state: LogState, log: Path) -> Record | None:
     match raw:
         case {"type": "user" | "assistant" as role, "message": {"content": str() | list() as content}}:
             pass
@@ -33,8 +32,8 @@ def read_record(raw: dict[str, Any], cursor: Cursor, log: Path) -> Record | None
     )
     # A subagent's log repeats its parent's id, but numbers its lines by itself.
     is_subagent = session and log.name.startswith("agent-") and session != log.stem
-    cursor.session = f"{session}/{log.stem}" if is_subagent else session or log.stem
-    cursor.cwd = cwd
+    state.session = f"{session}/{log.stem}" if is_subagent else session or log.stem
+    state.cwd = cwd
     texts, failed = [], []
     edits: list[Edit] = []
     blocks: list[Any] = [{"type": "text", "text": content}] if isinstance(content, str) else content

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from platformdirs import user_config_path
 
-from sidecar.hosts.entries import Entry, Hooks, JsonServer, Skill, TomlServer
+from sidecar.hosts.setup.entries import Entry, Hooks, JsonServer, Skill, TomlServer
 
 HOSTS = ("claude-code", "codex", "cursor", "vscode")
 

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Mapping
 from typing import IO, Any
 
-from sidecar.hosts.checks import Finding
+from sidecar.hosts.setup.checks import Finding
 
 _TIMEOUT_SECONDS = 60
 _REINSTALL = "Reinstall Sidecar, in an environment of its own."

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import msgspec
+
 from sidecar.api.transcripts import Role
 
 # Blocks that hosts put into the user's message, though the user never typed them.
@@ -21,6 +23,13 @@ _NOTICES = (
     "# AGENTS.md instructions",
     "Another language model started to solve this problem",
 )
+
+
+class LogState(msgspec.Struct):
+    """What a log's records so far say about those that follow. It is stored, so fields may only be added."""
+
+    session: str = ""
+    cwd: str = ""
 
 
 class Edit(NamedTuple):

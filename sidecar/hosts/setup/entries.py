@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 
 import tomlkit
 
-from sidecar.hosts import jsonc
+from sidecar.hosts.setup import jsonc
 
 _NAME = "sidecar"
 _KINDS: dict[type, str] = {dict: "an object", list: "a list", str: "text"}

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from sidecar.api.errors import SidecarError
-from sidecar.hosts import jsonc
-from sidecar.hosts.entries import Entry, Hooks, can_run
-from sidecar.hosts.locations import HOSTS, entries_of
-from sidecar.hosts.settings_file import SettingsFile
+from sidecar.hosts.setup import jsonc
+from sidecar.hosts.setup.entries import Entry, Hooks, can_run
+from sidecar.hosts.setup.locations import HOSTS, entries_of
+from sidecar.hosts.setup.settings_file import SettingsFile
 
 
 class Finding(NamedTuple):

@@ -1,0 +1,93 @@
+"""Which files a shell command wrote. Others may write while it runs, so only those that it names count."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from sidecar.api.hooks import HookParams
+from sidecar.api.times import MINUTE
+from sidecar.fleet.work.model import is_within
+from sidecar.history.service import History
+from sidecar.repo.cache import Cache
+from sidecar.repo.call import Call
+from sidecar.repo.clock import Clock
+
+_BACKGROUND_FOR = 10 * MINUTE
+"""How long a background command is taken to run, unless the host reports its end."""
+_PATTERN = re.compile(r"[\w.*?-]++(?![\w.*?/-])")
+_AMPERSAND = re.compile(r"(?<![&>|])&[ \t)]*(?:$|disown\b)", re.MULTILINE)
+
+_Key = tuple[str, str, str | None]
+
+
+class _Command:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._patterns = {word for word in _PATTERN.findall(text) if word.strip(".*?-") and "*" in word}
+
+    def names(self, path: str) -> bool:
+        name = path.rpartition("/")[2]
+        spelled = name in self._text and re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-]|\.\w)", self._text)
+        return bool(spelled) or any(fnmatchcase(name, pattern) for pattern in self._patterns)
+
+
+@dataclass
+class _BackgroundRun:
+    command: _Command
+    until: int
+    blobs: Mapping[str, str]
+    """The files when its writes were last looked for."""
+
+
+class ShellRuns:
+    def __init__(self, history: History, clock: Clock) -> None:
+        self._history, self._clock = history, clock
+        self._before: Cache[_Key, Mapping[str, str]] = Cache(500_000)
+        self._background: dict[_Key, _BackgroundRun] = {}
+
+    def begin(self, call: Call, params: HookParams) -> None:
+        blobs = call.worktree.code.blobs
+        self._before.put(_key(call, params), blobs, len(blobs) + 1000)
+
+    def end(self, call: Call, params: HookParams) -> list[str]:
+        """What the command has written when its tool returns, as absolute paths."""
+        key, text, before = _key(call, params), params.command or "", self._before.get(_key(call, params))
+        self._before.drop(key)
+        command = _Command(text)
+        if params.background or _AMPERSAND.search(text):
+            run = _BackgroundRun(command, self._clock.now() + _BACKGROUND_FOR, call.worktree.code.blobs)
+            self._background[key] = run
+            self._history.expect_writes(
+                call, lambda path: self._clock.now() < run.until and command.names(path), run.until
+            )
+        return _written(call, command, call.worktree.head_code.blobs if before is None else before)
+
+    def written_in_background(self, call: Call) -> list[str]:
+        """What the caller's background commands have written since this was last asked."""
+        now, paths = self._clock.now(), []
+        self._background = {key: run for key, run in self._background.items() if now < run.until}
+        for key, run in self._background.items():
+            if key[:2] == (call.worktree.key, call.actor.name):
+                paths += _written(call, run.command, run.blobs)
+                run.blobs = call.worktree.code.blobs
+        return paths
+
+    def stop_background(self, call: Call, params: HookParams) -> None:
+        """At the end of one command, or of the agent and so of all that it started."""
+        for key, run in self._background.items():
+            if is_within(key[1], call.actor.name) and (params.event == "end" or key[2] == params.call):
+                run.until = 0
+
+
+def _key(call: Call, params: HookParams) -> _Key:
+    return call.worktree.key, call.actor.name, params.call or params.command
+
+
+def _written(call: Call, command: _Command, before: Mapping[str, str]) -> list[str]:
+    """A file that is back as it was committed is most likely git's doing."""
+    now, committed = call.worktree.code.blobs, call.worktree.head_code.blobs
+    if before is now:
+        return []
+    changed = {path for path, _ in before.items() ^ now.items() if now.get(path) != committed.get(path)}
+    return [str(call.worktree.root / path) for path in sorted(changed) if command.names(path)]
