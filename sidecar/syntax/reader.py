@@ -14,6 +14,7 @@ from sidecar.syntax.outline.components import Component
 from sidecar.syntax.outline.data import DataOutliner
 from sidecar.syntax.outline.keys import Entry, symbols_of
 from sidecar.syntax.outline.outliner import Outliner
+from sidecar.syntax.outline.restructured import Document
 from sidecar.syntax.outline.sections import SectionOutliner, with_open_fences
 from sidecar.syntax.outline.statements import plain_statements, statements_in
 from sidecar.syntax.parse import error_recovery, trees
@@ -31,7 +32,7 @@ class _Cached:
     parsed: trees.ParsedSource | None = None
     uses: Uses | None = None
     component: Component | None = None
-    script: Script | None = None
+    without_tree: Script | Document | None = None
 
 
 class Reader:
@@ -54,8 +55,8 @@ class Reader:
 
     def statements(self, path: str, text: str, first_line: int, last_line: int) -> tuple[Statement, ...]:
         reading = self._read(path, text) if language_of(path, self._scheme) else None
-        if reading and reading.script:
-            return reading.script.statements(first_line, last_line)
+        if reading and reading.without_tree:
+            return reading.without_tree.statements(first_line, last_line)
         if reading is None or reading.parsed is None:
             return plain_statements(text, first_line, last_line)
         found = statements_in(reading.parsed, reading.outline, first_line, last_line)
@@ -64,8 +65,8 @@ class Reader:
 
     def uses(self, path: str, text: str) -> Uses:
         reading = self._read(path, text) if language_of(path, self._scheme) else None
-        if reading and reading.script:
-            return reading.script.uses(reading.outline)
+        if reading and reading.without_tree:
+            return reading.without_tree.uses(reading.outline)
         if reading is None or reading.parsed is None:
             return Uses()
         if reading.uses is None:
@@ -88,9 +89,9 @@ class Reader:
             return _Cached(text, _unparsed(path, source))
         if language.most_bytes and len(source) > language.most_bytes:
             return _Cached(text, whole_outline(path, text))
-        if language.commands:
-            script = Script(source.decode(), language)
-            reading = _Cached(text, script.outline(_file_name(path), _line_count(source)), script=script)
+        if not language.module:
+            read = (Script if language.commands else Document)(source.decode(), language)
+            reading = _Cached(text, read.outline(_file_name(path), _line_count(source)), without_tree=read)
             self._keep(path, reading)
             return reading
         grammar, before = load(language.name, self._scheme), earlier.parsed if earlier else None

@@ -138,6 +138,13 @@ class Commands(Struct, frozen=True, forbid_unknown_fields=True):
     """Words after which a name is a use. So is one that is called."""
 
 
+class Restructured(Struct, frozen=True, forbid_unknown_fields=True):
+    """reStructuredText, which is read without a grammar."""
+
+    prose_directives: str
+    """A regular expression for the directives that hold prose. What others hold counts as written."""
+
+
 class Embedding(Struct, frozen=True, forbid_unknown_fields=True):
     """The files are markup, and the language that this one inherits is in their `<script>` elements."""
 
@@ -269,7 +276,7 @@ class Modules(Struct, frozen=True, forbid_unknown_fields=True):
 class Language(Struct, frozen=True, forbid_unknown_fields=True):
     name: str
     module: str
-    """The Python package that holds the grammar. Empty for a language of `commands`."""
+    """The Python package that holds the grammar. Empty for a language that is read without one."""
     extensions: tuple[str, ...]
     filenames: tuple[str, ...] = ()
     """One with a `*` counts only for a file that has no known extension."""
@@ -321,6 +328,7 @@ class Language(Struct, frozen=True, forbid_unknown_fields=True):
     data: Data = Data()
     words: Words = Words()
     commands: Commands | None = None
+    restructured: Restructured | None = None
     embedding: Embedding | None = None
     patches: tuple[Patch, ...] = ()
     rewrites: tuple[Rewrite, ...] = ()

@@ -7,8 +7,8 @@ entry its lines and a unique key, which makes it a `Symbol`. `statements.py` lis
 `calls.py` finds the tests and routes that a call registers, and `context.py` what governs a definition from
 outside. `pieces.py` adds up a container's children, and applies that context.
 
-Three kinds of file are read in their own way: `data.py` has YAML, JSON and TOML, `components.py` the markup
-around the scripts in Vue and Svelte, and `commands.py` SQL.
+Four kinds of file are read in their own way: `data.py` has YAML, JSON and TOML, `components.py` the markup
+around the scripts in Vue and Svelte, `commands.py` SQL, and `restructured.py` reStructuredText.
 
 An entry counts rows from its own start, so it is cached by its text and reused wherever that text moves.
 A *container*, such as a file or a class, has members that are symbols of their own.

@@ -38,17 +38,15 @@ class SectionOutliner:
         self._finder = DefinitionFinder(grammar)
         self._memo: dict[bytes, tuple[Fingerprint, str]] = {}
         self._memo_bytes = 0
-        self._adornments: dict[tuple[bool, bytes], int] = {}
 
     def read(self, root: Node, source: bytes) -> Entry:
         if self._memo_bytes > _MOST_CACHED_BYTES:
             self._memo, self._memo_bytes = {}, 0
-        self._adornments = {}
         unfinished = [_Section(0, "")]
         stack = root.named_children[::-1]
         while stack:
             node = stack.pop()
-            if node.kind_id in self._grammar.transparent or (node.is_error and self._is_opened(node)):
+            if node.kind_id in self._grammar.transparent or node.is_error:
                 stack += node.named_children[::-1]
             elif node.kind_id in self._grammar.headings and (section := self._started_by(node, source)):
                 self._finish(unfinished, section.level, source)
@@ -59,11 +57,6 @@ class SectionOutliner:
         file = unfinished[0]
         return Entry("", "", "file", 0, 0, 0, *self._hashes(file, source), tuple(file.members), True)
 
-    def _is_opened(self, error: Node) -> bool:
-        """Markdown's errors hold whole blocks. Other grammars hide text in theirs, so they are kept whole."""
-        grammar = self._grammar
-        return grammar.language.since == 1 or any(each.kind_id in grammar.headings for each in error.children)
-
     def _started_by(self, node: Node, source: bytes) -> _Section | None:
         for definition in self._finder.at(node):
             assert definition.name is not None
@@ -71,17 +64,10 @@ class SectionOutliner:
             if words and not words[-1].strip("#"):
                 words.pop()
             if words:
-                level = self._level(definition.settings.get("level") or "1", node, definition.name, source)
+                level = int(definition.settings.get("level") or 1)
                 name, has_signature = " ".join(words)[:_LONGEST_NAME], "signature" in definition.captures
                 return _Section(level, name, node, definition.name, definition.kind, has_signature)
         return None
-
-    def _level(self, setting: str, heading: Node, title: Node, source: bytes) -> int:
-        """In reStructuredText, each new way to underline or overline a title is the next level."""
-        if setting != "by adornment":
-            return int(setting)
-        style = heading.start_byte < title.start_byte, source[title.end_byte : heading.end_byte].strip()[:1]
-        return self._adornments.setdefault(style, len(self._adornments) + 1)
 
     def _finish(self, unfinished: list[_Section], level: int, source: bytes) -> None:
         while unfinished[-1].level >= level:
@@ -109,11 +95,6 @@ class SectionOutliner:
 
     def _hashes(self, section: _Section, source: bytes) -> tuple[Fingerprint, str]:
         text = _own_text(section, source)
-        if self._grammar.language.since > 1 and any(each.has_error for each in section.blocks):
-            words = text.split()
-            return Fingerprint(
-                self._signature(section, source), digest(words), NOTHING, digest([text])
-            ), letters(words)
         if text not in self._memo:
             rules: dict[int, int] = {}
             for block in section.blocks:

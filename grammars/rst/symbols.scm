@@ -1,1 +1,0 @@
-((section (title) @name) @definition.section (#set! level "by adornment"))
