@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+import msgspec
+
 from sidecar.api.errors import SidecarError
 from sidecar.api.memory_checks import FileNotes, NotedSymbols
 from sidecar.lsp.daemon_connection import DaemonConnection
@@ -99,7 +101,10 @@ class ProjectNotes:
                 continue
             self._outdated.discard(path)
             try:
-                notes = await self._daemon.ask("get_file_notes", FileNotes, path=path)
+                reply = self._daemon.call("get_file_notes", {"path": path})
+                if self._changes_listed < 0 and not self.by_path:
+                    self._parse_ahead(path)
+                notes = msgspec.convert(await reply, FileNotes)
             except SidecarError:
                 self._outdated.add(path)
                 raise
@@ -107,6 +112,11 @@ class ProjectNotes:
             if earlier is None or earlier.notes != notes:
                 self.by_path[path] = PlacedNotes(path, notes, parser_for(self._daemon.place))
                 self._on_file_changed(path)
+
+    def _parse_ahead(self, path: str) -> None:
+        """The first reply waits for the daemon to start, and loading a grammar takes about as long."""
+        if opened := next((each for each in self._documents.values() if each.path == path), None):
+            opened.parser.outline(path, opened.buffer.text)
 
     def _used_files(self, opened: list[str]) -> list[str]:
         """Those with a noted symbol whose whole name stands in an open document, the rarest names first."""

@@ -122,7 +122,7 @@ def path_of(symbol: str) -> str:
 
 
 def is_folder(symbol: str) -> bool:
-    return SymbolId.parse(symbol).is_folder
+    return symbol.endswith(("/", "/::")) and SymbolId.parse(symbol).is_folder
 
 
 def name_parts(typed: str, *, bare: bool = False) -> list[str]:

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-from rapidfuzz.distance import Indel
-
 _MOST_COMPARED_LINES = 20_000  # the comparison takes a bit for each pair of lines
 
 _Hunk = tuple[int, int, list[str]]
@@ -30,6 +28,8 @@ def colliding_lines(base: str, ours: str, theirs: str) -> Iterator[tuple[int, in
 
 
 def _hunks(base: list[str], changed: list[str]) -> list[_Hunk]:
+    from rapidfuzz.distance import Indel  # slow to load, and the daemon starts without it
+
     shortest = min(len(base), len(changed))
     head = next((at for at in range(shortest) if base[at] != changed[at]), shortest)
     tail = next((at for at in range(shortest - head) if base[-1 - at] != changed[-1 - at]), shortest - head)

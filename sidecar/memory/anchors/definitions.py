@@ -37,7 +37,7 @@ class Definitions:
 
     def _valued(self, code: Snapshot | None, anchor: Found, prose: Prose) -> Iterator[Dependency]:
         """The note says "the timeout is 30 seconds", and the code uses `SEND_TIMEOUT`, which is 30."""
-        if not prose.amounts or anchor.symbol.container or not anchor.symbol.key:
+        if anchor.symbol.container or not anchor.symbol.key or not prose.amounts:
             return
         words = {word for word in WORD.findall(anchor.source) if word.isupper()}
         for word in sorted(word for word in words if not token_terms(word).isdisjoint(prose.terms)):

@@ -69,7 +69,7 @@ class HandWritten:
 
     def _adopt_all(self, worktree: Worktree, ids: set[str]) -> None:
         by_id = self._notes.by_id
-        for note_id in ids - by_id.keys():
+        for note_id in ids.difference(by_id):  # `ids - by_id.keys()` would walk every note
             self._new.discard(note_id)
             self._open.pop(note_id, None)
         for loaded in in_turns(

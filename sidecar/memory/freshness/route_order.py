@@ -11,20 +11,18 @@ import re
 from sidecar.memory.freshness.anchored_code import ParsedFile
 from sidecar.memory.freshness.evidence_format import Dependency
 from sidecar.memory.freshness.suspicion_words import Prose, whole_term
+from sidecar.syntax.language.settings import language_of
 from sidecar.syntax.model import FILE_KEY, WORD, Symbol
 
 BEFORE, AFTER = "b", "a"
 """They stand in for a digest."""
 
 _MOST_WORDS = 5
-_ROUTE_DECORATOR = re.compile(r"""@[\w.]+\(\s*['"]/""")
-_IMPORT = re.compile(r"\b(?:import|require)\b")
 
 
 def spoken_of(file: ParsedFile, symbol: Symbol, prose: Prose, names: tuple[str, ...]) -> list[Dependency]:
     """The words of the note's claim that stand on one side of the route only."""
-    claimed = prose.claims.get("order")
-    if not claimed or not _is_route(file, symbol):
+    if not _is_route(file, symbol) or not (claimed := prose.claims.get("order")):
         return []
     own = WORD.findall(_header(file, symbol))
     words = (word for line in _lines_beside(file, symbol) for word in WORD.findall(file.lines[line - 1]))
@@ -56,11 +54,15 @@ def _lines_beside(file: ParsedFile, route: Symbol) -> list[int]:
     for each in (each for each in symbols.values() if each.parent == route.parent):
         first = each.line + 1 if each.key != route.key and _is_route(file, each) else each.start_line
         lines -= set(range(first, each.end_line + 1))
-    return [line for line in lines if not _IMPORT.search(file.lines[line - 1])]
+    language = language_of(file.path)
+    keywords = "|".join(language.imports.keywords if language else ()) or "(?!)"
+    return [line for line in lines if not re.search(rf"(?<![\w.>])(?:{keywords})\b", file.lines[line - 1])]
 
 
 def _is_route(file: ParsedFile, symbol: Symbol) -> bool:
-    return symbol.kind == "route" or bool(_ROUTE_DECORATOR.search(_header(file, symbol)))
+    language = language_of(file.path)
+    decorator = language.route_decorator if language else ""
+    return symbol.kind == "route" or bool(decorator and re.search(decorator, _header(file, symbol)))
 
 
 def _header(file: ParsedFile, symbol: Symbol) -> str:

@@ -90,7 +90,7 @@ def linked_words(prose: str, statements: Sequence[Statement], own_names: tuple[s
     read, own = read_prose(prose), terms_in(own_names)
     ranks: dict[str, tuple[bool, bool, int]] = {}
     for token, count in Counter(token for each in statements for token in each.words).items():
-        for number in numbers_in(token) if read.amounts else ():
+        for number in numbers_in(token) if read.amounts and not token.isalpha() else ():
             if number in read.amounts:
                 ranks[number] = (False, True, count)
         if not token_terms(token).isdisjoint(read.terms):

@@ -5,7 +5,7 @@ A *term* is a stemmed word, a part of an identifier, or a number: "retries" and 
 
 import re
 from collections.abc import Iterator, Set
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -106,17 +106,42 @@ class Denial(NamedTuple):
     """Part of a name counts: "no retry" denies `withRetry`; "don't match", only `match`."""
 
 
-class Prose(NamedTuple):
-    """Each mapping leads to the note's own spelling."""
+class Prose:
+    """Each mapping leads to the note's own spelling. Storing a note needs few of them, so each is lazy."""
 
-    terms: dict[str, str]
-    names: dict[str, str]
-    """What it puts in backticks or spells as an identifier, by the term for the whole name."""
-    amounts: dict[str, str]
-    """By each number that may stand for it in code."""
-    denials: tuple[Denial, ...]
-    claims: dict[str, frozenset[str]]
-    """For each kind in `_CLAIMS` that it makes, the terms of the clauses that make it."""
+    def __init__(self, text: str) -> None:
+        self._text = re.sub(r"\w+://\S+", " ", text[:_LONGEST_PROSE])
+
+    @cached_property
+    def terms(self) -> dict[str, str]:
+        words = words_of(self._text)
+        terms = {term: word for word in reversed(words) for term in _word_terms(word)}
+        for first, second in pairwise(words):
+            # "blue-green" and "time out" may be one word in code.
+            if first.isalpha() and second.isalnum() and len(first) > 1 and first.lower() not in STOP_WORDS:
+                joined = f"{first}-{second}" if f"{first}-{second}" in self._text else f"{first} {second}"
+                terms.setdefault(whole_term(first + second), joined)
+        return terms
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """What it puts in backticks or spells as an identifier, by the term for the whole name."""
+        named = (word for found in _NAME.finditer(self._text) for word in words_of(found[1] or found[2]))
+        return {whole_term(word): word for word in named if _word_terms(word)}
+
+    @cached_property
+    def amounts(self) -> dict[str, str]:
+        """By each number that may stand for it in code."""
+        return dict(_amounts(self._text))
+
+    @cached_property
+    def denials(self) -> tuple[Denial, ...]:
+        return tuple(_denials(self._text))
+
+    @cached_property
+    def claims(self) -> dict[str, frozenset[str]]:
+        """For each kind in `_CLAIMS` that it makes, the terms of the clauses that make it."""
+        return _claims(self._text)
 
     @property
     def speaks_of_logging(self) -> bool:
@@ -135,17 +160,7 @@ class Prose(NamedTuple):
 
 @lru_cache(maxsize=2000)
 def read_prose(text: str) -> Prose:
-    text = re.sub(r"\w+://\S+", " ", text[:_LONGEST_PROSE])
-    words = words_of(text)
-    terms = {term: word for word in reversed(words) for term in _word_terms(word)}
-    for first, second in pairwise(words):
-        # "blue-green" and "time out" may be one word in code.
-        if first.isalpha() and second.isalnum() and len(first) > 1 and first.lower() not in STOP_WORDS:
-            joined = f"{first}-{second}" if f"{first}-{second}" in text else f"{first} {second}"
-            terms.setdefault(whole_term(first + second), joined)
-    named = (word for found in _NAME.finditer(text) for word in words_of(found[1] or found[2]))
-    names = {whole_term(word): word for word in named if _word_terms(word)}
-    return Prose(terms, names, dict(_amounts(text)), tuple(_denials(text)), _claims(text))
+    return Prose(text)
 
 
 @lru_cache(maxsize=50_000)
@@ -167,6 +182,7 @@ def numbers_in(token: str) -> list[str]:
     return [_by_value(number) for number in _NUMBER.findall(token[:_LONGEST_TOKEN])]
 
 
+@lru_cache(maxsize=10_000)
 def _word_terms(word: str) -> tuple[str, ...]:
     if word.lower() in _EMPTY_WORDS or word[0].isdigit():
         return ()

@@ -136,8 +136,16 @@ class View:
         return next(filter(None, (judged.judgement.suspicion for judged in self.judged(loaded))), None)
 
     def freshness(self, loaded: LoadedNote) -> Freshness:
-        return (
-            worst(judged.judgement.freshness for judged in self.judged(loaded))
-            if loaded.note.anchors
-            else "fresh"
-        )
+        """A briefing asks this of every note, and most are as fresh as they were the last time."""
+        places = self.locations(loaded)
+        blobs = [self.code.blobs.get(path_of(place.symbol)) for place in places]
+        if loaded.fresh_for == (places, blobs):
+            return "fresh"
+        freshness = worst(judged.judgement.freshness for judged in self.judged(loaded))
+        if freshness == "fresh" and None not in blobs and not _has_dependencies(self.baselines(loaded)):
+            loaded.fresh_for = places, blobs
+        return freshness
+
+
+def _has_dependencies(baselines: list[Baseline]) -> bool:
+    return any(version and version.uses for each in baselines for version in (*each.versions, *each.retaken))

@@ -18,7 +18,7 @@ _NOTHING: Mapping[int, Any] = {}
 class LoadedNote:
     """A note in one worktree. A change to its file makes a new one."""
 
-    __slots__ = ("baselines", "file", "folder", "id", "judged", "note")
+    __slots__ = ("baselines", "file", "folder", "fresh_for", "id", "judged", "note")
 
     def __init__(self, folder: Folder, file: NoteFile, note: Note | None = None) -> None:
         self.id = file.note.id
@@ -29,6 +29,8 @@ class LoadedNote:
         self.baselines: list[Baseline] | None = None
         self.judged: Mapping[int, Any] = _NOTHING
         """A cache: by anchor, the code that was last judged and the result."""
+        self.fresh_for: object = None
+        """A cache: the places and blobs at which it was last fresh, if nothing else bears on that."""
 
     @property
     def scope(self) -> Scope:

@@ -10,7 +10,7 @@ import tree_sitter
 from tree_sitter import Query, QueryCursor
 
 from sidecar.syntax.language.lexer import Lexer
-from sidecar.syntax.language.settings import Data, Kinds, Language, LineStarts, languages
+from sidecar.syntax.language.settings import Data, Kinds, Language, LineStarts, language_named
 from sidecar.syntax.model import FINGERPRINT_VERSION
 
 # What the token walk does at a node. Plain numbers, because that loop is the hottest in the program.
@@ -198,4 +198,4 @@ def cursor_for(query: Query) -> QueryCursor:
 
 @cache
 def load(name: str, scheme: int = FINGERPRINT_VERSION) -> Grammar:
-    return Grammar(languages(scheme)[name])
+    return Grammar(language_named(name, scheme))

@@ -13,6 +13,7 @@ from msgspec import Struct
 from sidecar.syntax.model import FINGERPRINT_VERSION
 
 _SECTION = re.compile(r"^; \[(?:(Since|Before) scheme (\d+)|Every scheme)\]$", re.M)
+_FILE_NAMES = re.compile(r"^(?:extensions|filenames) = \[.*?\]$", re.M | re.S)
 
 Kinds = tuple[str, ...]
 """Node kinds of the grammar; `*` matches any run of characters."""
@@ -323,6 +324,8 @@ class Language(Struct, frozen=True, forbid_unknown_fields=True):
     call_blocks: CallBlocks = CallBlocks()
     routes_in_function: str = ""
     """A regular expression. Only a function whose text has a match is searched for routes."""
+    route_decorator: str = ""
+    """A regular expression for what makes a function a route, where the first route that fits answers."""
     nodes: Nodes = Nodes()
     strings: Strings = Strings()
     data: Data = Data()
@@ -353,11 +356,11 @@ def _for_scheme(query: str, scheme: int) -> str:
 
 
 def language_of(path: str, scheme: int = FINGERPRINT_VERSION) -> Language | None:
-    name = path.rpartition("/")[2].lower()
-    known = _by_file_name(scheme)
-    found = known.get(name) or known.get(name[name.rfind(".") :])
-    if found is None:
-        found = next((each for pattern, each in _by_pattern(scheme) if pattern.match(name)), None)
+    name, known = path.rpartition("/")[2].lower(), _by_file_name()
+    listed = name if name in known else name[name.rfind(".") :]
+    if listed not in known:
+        listed = next((each for pattern, each in _patterns() if pattern.match(name)), "")
+    found = _language_for(listed, scheme) if listed else None
     return None if found and found.whole_files and _any_name(found.whole_files).match(name) else found
 
 
@@ -369,21 +372,22 @@ def is_data(path: str) -> bool:
 
 @cache
 def languages(scheme: int = FINGERPRINT_VERSION) -> dict[str, Language]:
-    """By name. A folder that starts with `_` is only there to be inherited."""
-    found = {}
-    for name in _tables():
-        if not name.startswith("_"):
-            settings: dict[str, Any] = {"name": name, "scheme": scheme}
-            for each in ("_default", *reversed(_lineage(name))):
-                settings |= _table(each, scheme)
-            if settings.get("since", 1) <= scheme:
-                found[name] = msgspec.convert(settings, Language)
-    return found
+    """By name. A folder that is only there to be inherited names no files."""
+    found = (language_named(name, scheme) for name in sorted(set(_by_file_name().values())))
+    return {each.name: each for each in found if each.since <= scheme}
+
+
+@cache
+def language_named(name: str, scheme: int) -> Language:
+    settings: dict[str, Any] = {"name": name, "scheme": scheme}
+    for each in ("_default", *reversed(_lineage(name))):
+        settings |= _table(each, scheme)
+    return msgspec.convert(settings, Language)
 
 
 def _table(name: str, scheme: int) -> dict[str, Any]:
     """`[before.2]` has the values that schemes before 2 used, where today's differ."""
-    table = dict(_tables()[name])
+    table = dict(_settings(name))
     for number, earlier in sorted(table.pop("before", {}).items(), key=lambda each: -int(each[0])):
         for key, value in earlier.items() if scheme < int(number) else ():
             table[key] = table.get(key, {}) | value if isinstance(value, dict) else value
@@ -391,29 +395,36 @@ def _table(name: str, scheme: int) -> dict[str, Any]:
 
 
 def _lineage(name: str) -> list[str]:
-    return [name, *(each for parent in _tables()[name].get("inherits", ()) for each in _lineage(parent))]
+    return [name, *(each for parent in _settings(name).get("inherits", ()) for each in _lineage(parent))]
 
 
 @cache
-def _tables() -> dict[str, dict[str, Any]]:
-    return {
-        path.parent.name: tomllib.loads(path.read_text(encoding="utf-8"))
-        for path in sorted(_folder().glob("*/language.toml"))
-    }
+def _settings(name: str) -> dict[str, Any]:
+    return tomllib.loads((_folder() / name / "language.toml").read_text(encoding="utf-8"))
 
 
 @cache
-def _by_file_name(scheme: int) -> dict[str, Language]:
-    return {
-        name.lower(): language
-        for language in languages(scheme).values()
-        for name in (*language.extensions, *language.filenames)
-    }
+def _by_file_name() -> dict[str, str]:
+    """The folder for each extension and file name. Reading all settings would add 30 ms to every start."""
+    found = {}
+    for path in sorted(_folder().glob("*/language.toml")):
+        head = path.read_text(encoding="utf-8").partition("\n[")[0]
+        for names in tomllib.loads("\n".join(_FILE_NAMES.findall(head))).values():
+            found |= {name.lower(): path.parent.name for name in names}
+    return found
 
 
 @cache
-def _by_pattern(scheme: int) -> list[tuple[re.Pattern[str], Language]]:
-    return [(_any_name((name,)), each) for name, each in _by_file_name(scheme).items() if "*" in name]
+def _language_for(listed: str, scheme: int) -> Language | None:
+    """An earlier scheme may lack the language, or this one of its extensions and file names."""
+    found = language_named(_by_file_name()[listed], scheme)
+    is_known = found.since <= scheme and listed in map(str.lower, (*found.extensions, *found.filenames))
+    return found if is_known else None
+
+
+@cache
+def _patterns() -> list[tuple[re.Pattern[str], str]]:
+    return [(_any_name((name,)), name) for name in _by_file_name() if "*" in name]
 
 
 @cache

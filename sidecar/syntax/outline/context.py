@@ -20,6 +20,7 @@ from sidecar.syntax.fingerprint.tokens import layout_rules, tokenise
 from sidecar.syntax.language.grammar import Grammar
 
 _LINE_MARK = re.compile(rb"\n[ \t]*\*(?!/)")
+_AFTER_ROOT = re.compile(r"[\s.\[?!]")
 
 
 class Section(Struct, frozen=True, gc=False):
@@ -81,8 +82,9 @@ class ContextFinder:
             if "section" in captures or "section.end" in captures:
                 value = b"".join(self._tokens(captures.get("section", []), source))
                 sections.append(Section(settings.get("section") or "access", value, covers))
-            for each in captures.get("amends", ()):
+            for each in (*captures.get("amends", ()), *captures.get("amends.root", ())):
                 name = source[each.start_byte : each.end_byte].decode("utf-8", "replace").lstrip(":")
+                name = _AFTER_ROOT.split(name, 1)[0] if "amends.root" in captures else name
                 code = digest(self._tokens(captures.get("amendment", [node]), source)).encode()
                 amendments.append(Amendment(name, code, covers))
         return Marks(

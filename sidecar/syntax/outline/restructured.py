@@ -186,7 +186,9 @@ def _blocks(text: str, row: int, rules: Restructured) -> Iterator[_Block]:
         else:
             bullet, hangs = _BULLET.match(line), _FIELD.match(line)
             inner = indent + bullet.end() if bullet else indent
-            while end < len(lines) and lines[end] and (indents[end] > inner if hangs else indents[end] == inner):
+            while (
+                end < len(lines) and lines[end] and (indents[end] > inner if hangs else indents[end] == inner)
+            ):
                 end += 1
             words = " ".join(lines[row:end]).split()
             if bullet and not bullet["number"]:

@@ -46,7 +46,7 @@ class SectionOutliner:
         stack = root.named_children[::-1]
         while stack:
             node = stack.pop()
-            if node.kind_id in self._grammar.transparent or node.is_error:
+            if node.kind_id in self._grammar.transparent or (node.is_error and self._is_opened(node)):
                 stack += node.named_children[::-1]
             elif node.kind_id in self._grammar.headings and (section := self._started_by(node, source)):
                 self._finish(unfinished, section.level, source)
@@ -56,6 +56,11 @@ class SectionOutliner:
         self._finish(unfinished, 1, source)
         file = unfinished[0]
         return Entry("", "", "file", 0, 0, 0, *self._hashes(file, source), tuple(file.members), True)
+
+    def _is_opened(self, error: Node) -> bool:
+        """Markdown's errors hold whole blocks. Other grammars hide text in theirs, so they are kept whole."""
+        grammar = self._grammar
+        return grammar.language.since == 1 or any(each.kind_id in grammar.headings for each in error.children)
 
     def _started_by(self, node: Node, source: bytes) -> _Section | None:
         for definition in self._finder.at(node):
@@ -95,6 +100,11 @@ class SectionOutliner:
 
     def _hashes(self, section: _Section, source: bytes) -> tuple[Fingerprint, str]:
         text = _own_text(section, source)
+        if self._grammar.language.since > 1 and any(each.has_error for each in section.blocks):
+            words = text.split()
+            return Fingerprint(
+                self._signature(section, source), digest(words), NOTHING, digest([text])
+            ), letters(words)
         if text not in self._memo:
             rules: dict[int, int] = {}
             for block in section.blocks:

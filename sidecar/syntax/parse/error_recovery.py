@@ -16,8 +16,8 @@ Since scheme 2, this is only for code that leaves something open: `unreadable.py
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cache, partial
-from itertools import groupby, islice, pairwise
+from functools import cache
+from itertools import islice, pairwise
 
 from msgspec.structs import replace
 from tree_sitter import Node
@@ -27,7 +27,14 @@ from sidecar.syntax.fingerprint.literals import is_whole, lexemes
 from sidecar.syntax.language.grammar import Grammar
 from sidecar.syntax.model import FILE_KEY, WORD, Outline, Symbol
 from sidecar.syntax.parse.indentation import Lines, RowRange, is_balanced, is_closed
-from sidecar.syntax.parse.trees import ParsedSource, ParseRefused, parse, parse_masked, parse_without
+from sidecar.syntax.parse.trees import (
+    ParsedSource,
+    ParseRefused,
+    parse,
+    parse_masked,
+    parse_without,
+    top_level_runs,
+)
 from sidecar.syntax.parse.unreadable import compared_by_tokens, owners, with_masks
 from sidecar.text.encoding import lines_between
 
@@ -46,9 +53,6 @@ _MOST_CHILDREN_OF_STRING = 2
 _MOST_NODES_IN_STRAY_TOKEN = 3
 _CPU_SECONDS = 1.0
 """Half-typed code needs a fraction of it. A file in another language would take all the parses."""
-_MOST_CACHED_PARTS = 20_000
-
-_parses_alone: dict[tuple[Grammar, int, int], bool] = {}
 
 SymbolsOf = Callable[[ParsedSource], dict[str, Symbol]]
 
@@ -172,25 +176,19 @@ def _left_open(hidden: list[RowRange], errors: _Errors, lines: Lines, grammar: G
 def _search_one_part(
     parsed: ParsedSource, earlier: ParsedSource | None
 ) -> tuple[ParsedSource, _Errors, list[RowRange], tuple[int, Lines]] | None:
-    """Where one top-level part alone fails to parse, searches only that. Gives its first row and lines too.
-
-    The other parts are the same from one keystroke to the next, so this spares a parse of the whole file.
-    """
+    """Where only one top-level part fails to parse, searches that. Gives its first row and lines too."""
     grammar = parsed.grammar
     if grammar.language.macros:  # there, valid code has errors too
         return None
-    failing, row = [], 0
+    failing, start, runs = [], 0, top_level_runs(grammar, parsed.shown)
+    for text, fails in runs:
+        failing += [(start, start + len(text))] if fails else []
+        start += len(text) + 2
+    if len(failing) != 1 or not grammar.lines.top_level_gap.search(parsed.shown):
+        return None
+    [(start, end)] = failing
+    row, text = parsed.source.count(b"\n", 0, start), parsed.source[start:end] + b"\n"
     try:
-        parts = grammar.lines.top_level_gap.split(parsed.source)
-        for is_valid, neighbours in groupby(parts, partial(_parses, grammar)):
-            # A blank line in a string or a comment cuts it into parts that parse only together.
-            text = b"\n\n".join(neighbours)
-            if not (is_valid or _parses(grammar, text)):
-                failing.append((row, text + b"\n"))
-            row += text.count(b"\n") + 2
-        if len(failing) != 1 or len(parts) == 1:
-            return None
-        [(row, text)] = failing
         lines = Lines(text, grammar.lines)
         _, errors, hidden = _search(parse(grammar, text), lines)
         hidden = [(row + first, row + last) for first, last in hidden]
@@ -198,16 +196,6 @@ def _search_one_part(
     except ParseRefused:
         return None
     return None if rest.has_error else (rest, errors, hidden, (row, lines))
-
-
-def _parses(grammar: Grammar, part: bytes) -> bool:
-    key = grammar, len(part), hash(part)
-    known = _parses_alone.get(key)
-    if known is None:
-        if len(_parses_alone) > _MOST_CACHED_PARTS:
-            _parses_alone.clear()
-        known = _parses_alone[key] = not parse(grammar, part + b"\n").has_error
-    return known
 
 
 def _search(parsed: ParsedSource, lines: Lines) -> tuple[ParsedSource, _Errors, list[RowRange]]:

@@ -4,8 +4,8 @@ import re
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
-from itertools import accumulate
+from functools import lru_cache, partial
+from itertools import accumulate, groupby
 from typing import TypeVar
 
 import tree_sitter
@@ -108,6 +108,21 @@ def parses(grammar: Grammar, shown: bytes) -> bool:
             _parses.clear()
         known = _parses[key] = _has_no_error(grammar, shown)
     return known
+
+
+@lru_cache(maxsize=1)
+def top_level_runs(grammar: Grammar, shown: bytes) -> list[tuple[bytes, bool]]:
+    """The source, cut at blank lines between top-level parts that parse and those that fail: True for those.
+
+    Most parts are the same from one keystroke to the next, so this spares a parse of the whole file.
+    """
+    runs = []
+    parts = grammar.lines.top_level_gap.split(shown)
+    for is_valid, neighbours in groupby(parts, lambda part: parses(grammar, part + b"\n")):
+        # A blank line in a string or a comment cuts it into parts that parse only together.
+        text = b"\n\n".join(neighbours)
+        runs.append((text, not (is_valid or parses(grammar, text + b"\n"))))
+    return runs
 
 
 def _has_no_error(grammar: Grammar, shown: bytes) -> bool:

@@ -5,7 +5,6 @@ So each symbol with a mask gets all the tokens of its text added to its fingerpr
 """
 
 import re
-from itertools import groupby
 
 from msgspec.structs import replace
 
@@ -17,7 +16,7 @@ from sidecar.syntax.model import FILE_KEY, WORD, Outline, Statement, Symbol, mix
 from sidecar.syntax.parse.indentation import Lines, RowRange
 from sidecar.syntax.parse.masking import Masked, MaskedItems, mask
 from sidecar.syntax.parse.masks import error_nodes
-from sidecar.syntax.parse.trees import ParsedSource, parse_masked, parses
+from sidecar.syntax.parse.trees import ParsedSource, parse_masked, top_level_runs
 
 _JUMPS = (b"return", b"yield", b"break", b"continue")
 _LINE_END = re.compile(rb"[ \t]*[;}\n]")
@@ -39,15 +38,10 @@ def with_masks(parsed: ParsedSource, earlier: ParsedSource | None) -> tuple[Pars
 
 
 def _mask_parts(grammar: Grammar, shown: bytes) -> Masked | None:
-    """Looks only at the top-level parts that fail to parse: the others were seen at the last keystroke."""
+    """Looks only at the top-level parts that fail to parse."""
     if grammar.language.macros or grammar.language.lexing.prelude:  # no part can be parsed alone
         return mask(grammar, shown)
-    runs = []
-    parts = grammar.lines.top_level_gap.split(shown)
-    for is_valid, neighbours in groupby(parts, lambda part: parses(grammar, part + b"\n")):
-        # A blank line in a string or a comment cuts it into parts that parse only together.
-        text = b"\n\n".join(neighbours)
-        runs.append((text, not (is_valid or parses(grammar, text + b"\n"))))
+    runs = top_level_runs(grammar, shown)
     texts, items, row = [], [], 0
     for text, fails in runs:
         if fails:
