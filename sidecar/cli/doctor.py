@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import click
 
@@ -32,7 +33,7 @@ def doctor() -> None:
         "command": _command,
         "daemon": _daemon,
         "servers": _servers,
-        "hosts": lambda: check_hosts(shell_client().place_for().root, os.environ),
+        "hosts": lambda: check_hosts(Path(shell_client().place_for().root), Path.cwd(), os.environ),
     }
     findings: list[Finding] = []
     for name, check in checks.items():

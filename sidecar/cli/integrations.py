@@ -54,8 +54,8 @@ def _workspace(repo: str | None) -> str:
 )
 @click.option(
     "--scope",
-    type=click.Choice(["user"]),
-    help="Marks a hook in the user's settings. An event that the project's hook also gets counts once.",
+    type=click.Choice(["user", "local"]),
+    help="The settings that hold this hook. An event that the project's hook also gets counts once.",
 )
 def hook(host: str | None, scope: str | None) -> None:
     """Answer one hook event of an agent's host, from standard input."""

@@ -2,51 +2,41 @@
 
 import os
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 import click
 
 from sidecar.cli.call import shell_client
 from sidecar.cli.output import dim, plain, print_diff, say, styled
-from sidecar.hosts.setup.locations import HOSTS, entries_of, own_program
+from sidecar.hosts.setup.checks import subfolder_advice
+from sidecar.hosts.setup.entries import Entry
+from sidecar.hosts.setup.locations import SETUPS, own_program
+from sidecar.hosts.setup.scopes import Scope
 from sidecar.hosts.setup.settings_file import SettingsFile
 from sidecar.repo.diffs import text_diff
 
-_NEXT_STEPS = {
-    "claude-code": "Restart Claude Code, and approve the `sidecar` server if it asks.",
-    "codex": "Restart Codex. It reads a project's own settings only if you trust the project.",
-    "cursor": "Turn `sidecar` on in Cursor's MCP settings.",
-    "vscode": "Start `sidecar` from the command `MCP: List Servers`.",
-}
-
 
 @click.command()
-@click.argument("host", type=click.Choice(HOSTS, case_sensitive=False))
+@click.argument("host", type=click.Choice(list(SETUPS), case_sensitive=False))
 @click.option(
     "--scope",
-    type=click.Choice(["project", "user"]),
-    help="This project's settings, or yours for every project. Default: project, but user for codex.",
+    type=click.Choice(["project", "user", "local"]),
+    help="This project's settings, or yours for every project, or (local) your Claude Code hooks for this "
+    "project. Default: project, but user for codex.",
 )
 @click.option("--remove", is_flag=True, help="Take Sidecar out again.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 @click.option("--dry-run", is_flag=True, help="Only show the change.")
 def setup(host: str, scope: str | None, remove: bool, yes: bool, dry_run: bool) -> None:
     """Connect a coding agent's host to Sidecar."""
-    scope = scope or ("user" if host == "codex" else "project")
-    root = Path(shell_client().place_for().root) if scope == "project" else None
-    program = own_program(shared=root is not None)
-    changes = []
-    for entry in entries_of(host, root, os.environ):
-        file = SettingsFile(entry.path, root)
-        text = file.parsed(
-            partial(entry.removed, file.text) if remove else partial(entry.added, file.text, program)
-        )
-        if text != file.text:
-            changes.append((file, text, entry.title))
+    scope = scope or SETUPS[host].scopes[0]
+    if scope not in SETUPS[host].scopes:
+        raise click.BadParameter(f"{host} has {' and '.join(SETUPS[host].scopes)}.", param_hint="--scope")
+    root = None if scope == "user" else Path(shell_client().place_for().root)
+    changes = _changes(SETUPS[host].entries(Scope(scope, root, os.environ)), root, remove)
     if not changes:
-        say(
-            plain(f"Sidecar is {'not' if remove else 'already'} set up for {host} in the {scope}'s settings.")
-        )
+        say(plain(f"Sidecar is {'not' if remove else 'already'} set up for {host} in the {scope} settings."))
         return
     for file, text, title in changes:
         _show(file, text, title, root)
@@ -58,7 +48,26 @@ def setup(host: str, scope: str | None, remove: bool, yes: bool, dry_run: bool) 
         file.check_unchanged()
     for file, text, _ in changes:
         file.write(text)
-    say(plain("Removed." if remove else f"Done. {_NEXT_STEPS[host]} `sidecar doctor` checks the result."))
+    done = f"Done. {SETUPS[host].next_step} `sidecar doctor` checks the result."
+    say(plain("Removed." if remove else done))
+    if not remove and scope == "project" and SETUPS[host].hooks_need_root:
+        say(plain(f"It reads a project's hooks only in the top folder. {subfolder_advice(host)}"))
+
+
+def _changes(entries: list[Entry], root: Path | None, remove: bool) -> list[tuple[SettingsFile, str, str]]:
+    """Each file that changes, with its new text and what it holds."""
+    program, changes = own_program(shared=root is not None), []
+    for path, own in groupby(entries, lambda entry: entry.path):
+        file = SettingsFile(path, root)
+        text, titles = file.text, []
+        for entry in own:
+            text = file.parsed(
+                partial(entry.removed, text) if remove else partial(entry.added, text, program)
+            )
+            titles.append(entry.title)
+        if text != file.text:
+            changes.append((file, text, " and ".join(titles)))
+    return changes
 
 
 def _show(file: SettingsFile, text: str, title: str, root: Path | None) -> None:

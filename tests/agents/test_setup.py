@@ -8,7 +8,7 @@ import tomllib
 import pytest
 
 from sidecar.hosts.setup import jsonc
-from sidecar.hosts.setup.locations import HOSTS
+from sidecar.hosts.setup.locations import SETUPS
 
 COMMENTED = """\
 {
@@ -49,7 +49,7 @@ def findings(repo, status=0):
 
 
 @pytest.mark.parametrize("scope", ["project", "user"])
-@pytest.mark.parametrize("host", HOSTS)
+@pytest.mark.parametrize("host", SETUPS)
 def test_setup_can_be_repeated_and_undone(sandbox, repo, host, scope):
     before = files_of(sandbox)
     assert "+" in repo.cli("setup", host, "--scope", scope, stdin="y\n").stdout
@@ -97,7 +97,7 @@ def test_claude_codes_other_hooks_and_permissions_stay(repo):
     assert settings["permissions"] == CLAUDE["permissions"]
     assert [group["hooks"][0]["command"] for group in settings["hooks"]["PreToolUse"]] == [
         "guard",
-        "sidecar hook",
+        "sidecar hook; exit 0",
     ]
     assert {"SessionStart", "PostToolUse", "SessionEnd"} <= set(settings["hooks"])
     repo.cli("setup", "claude-code", "-y", "--remove")
@@ -108,7 +108,7 @@ def test_codex_keeps_what_the_user_writes_before_and_after(sandbox, repo):
     path, later = sandbox.home / ".codex/config.toml", "\n# Trusted.\n[projects.x]\ntrust = true\n"
     repo.write({path: CODEX})
     repo.cli("setup", "codex", "-y")
-    assert tomllib.loads(path.read_text())["mcp_servers"]["sidecar"]["args"] == ["mcp"]
+    assert tomllib.loads(path.read_text())["mcp_servers"]["sidecar"]["args"] == ["mcp", "--tools", "core"]
     path.write_text(path.read_text() + later)
     repo.cli("setup", "codex", "-y", "--remove")
     assert path.read_text() == CODEX + later

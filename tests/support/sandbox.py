@@ -35,7 +35,18 @@ class Sandbox:
             "[user]\nname = Tester\nemail = tester@example.com\n"
             "[init]\ndefaultBranch = trunk\n[gc]\nauto = 0\n"
         )
-        inherited = ("GIT_", "GITHUB_", "SIDECAR_", "XDG_", "CLAUDE", "CODEX", "PYTHONDONTWRITEBYTECODE")
+        inherited = (
+            "GIT_",
+            "GITHUB_",
+            "SIDECAR_",
+            "XDG_",
+            "CLAUDE",
+            "CODEX",
+            "COPILOT",
+            "GEMINI",
+            "OPENCODE",
+            "PYTHONDONTWRITEBYTECODE",
+        )
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(inherited)} | {
             "HOME": str(self.home),
             "SIDECAR_HOME": str(self.sidecar_home),

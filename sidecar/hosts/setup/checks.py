@@ -7,8 +7,10 @@ from typing import Literal, NamedTuple
 
 from sidecar.api.errors import SidecarError
 from sidecar.hosts.setup import jsonc
-from sidecar.hosts.setup.entries import Entry, Hooks, can_run
-from sidecar.hosts.setup.locations import HOSTS, entries_of
+from sidecar.hosts.setup.entries import Entry, can_run
+from sidecar.hosts.setup.hook_entries import Hooks
+from sidecar.hosts.setup.locations import SETUPS
+from sidecar.hosts.setup.scopes import Scope
 from sidecar.hosts.setup.settings_file import SettingsFile
 
 
@@ -19,35 +21,50 @@ class Finding(NamedTuple):
     hint: str = ""
 
 
-def check_hosts(root: str, environment: Mapping[str, str]) -> Iterator[Finding]:
-    findings = [finding for host in HOSTS for finding in _check_host(host, Path(root), environment)]
-    hint = f"To connect one: `sidecar setup {' | '.join(HOSTS)}`."
+def check_hosts(root: Path, folder: Path, environment: Mapping[str, str]) -> Iterator[Finding]:
+    """For hosts that are started in `folder`, in the project at `root`."""
+    findings = [finding for host in SETUPS for finding in _check_host(host, root, folder, environment)]
+    hint = f"To connect one: `sidecar setup {' | '.join(SETUPS)}`."
     yield from findings or [Finding("agents", "ok", "no host is set up", hint)]
 
 
-def _check_host(host: str, root: Path, environment: Mapping[str, str]) -> Iterator[Finding]:
-    present: dict[str, str] = {}
-    wanted = {entry.title for entry in entries_of(host, root, environment)} - {"skill"}
-    fix = ""
-    for scope, folder in (("user", None), ("project", root)):
-        entries = entries_of(host, folder, environment)
-        if folder:  # people move hooks here, out of what git tracks
-            hooks = [entry for entry in entries if isinstance(entry, Hooks)]
-            entries += [Hooks(entry.path.with_suffix(".local.json"), entry.snippet_name) for entry in hooks]
-        for entry in entries:
+def subfolder_advice(host: str) -> str:
+    scope = "local" if "local" in SETUPS[host].scopes else "user"
+    return f"To get hooks when it is started in a subfolder too, run `sidecar setup {host} --scope {scope}`."
+
+
+def _check_host(host: str, root: Path, folder: Path, environment: Mapping[str, str]) -> Iterator[Finding]:
+    setup, fix = SETUPS[host], ""
+    present: dict[str, list[str]] = {}
+    for name in setup.scopes:
+        for entry in setup.entries(Scope(name, None if name == "user" else root, environment)):
             try:
-                file = SettingsFile(entry.path, None)
-                if file.parsed(partial(entry.removed, file.text)) == file.text:
-                    continue
-                present[entry.title] = scope
-                fix = f"Run `sidecar setup {host} --scope {scope}`."
-                yield from (Finding(host, *problem) for problem in _problems(entry, file, fix))
+                if file := _holding(entry):
+                    present.setdefault(entry.title, []).append(name)
+                    advice = f"Run `sidecar setup {host} --scope {name}`."
+                    fix = fix or advice.replace("local", "project")  # `local` has only the hooks
+                    yield from (Finding(host, *problem) for problem in _problems(entry, file, advice))
             except SidecarError as error:
                 yield Finding(host, "error", error.message, "Fix that file, and run `sidecar doctor` again.")
-    if present and (missing := wanted - set(present)):
+    if not present.keys() - {"skill"}:  # hosts share folders of skills
+        return
+    entries_here = setup.entries(Scope("project", folder, environment))
+    needs_root = setup.hooks_need_root and present.get("hooks") == ["project"]
+    if missing := {entry.title for entry in entries_here} - {"skill", *present}:
         yield Finding(host, "warning", f"Its settings lack the {' and '.join(sorted(missing))}.", fix)
-    elif present:
-        yield Finding(host, "ok", ", ".join(f"{title} ({scope})" for title, scope in present.items()))
+    elif needs_root and not any(_holding(entry) for entry in entries_here if isinstance(entry, Hooks)):
+        message = (
+            f"Started in this folder it runs no hooks: it reads the project's only when started in {root}."
+        )
+        yield Finding(host, "warning", message, subfolder_advice(host))
+    else:
+        summary = ", ".join(f"{title} ({', '.join(scopes)})" for title, scopes in present.items())
+        yield Finding(host, "ok", summary, subfolder_advice(host) if needs_root else setup.reminder)
+
+
+def _holding(entry: Entry) -> SettingsFile | None:
+    file = SettingsFile(entry.path, None)
+    return None if file.parsed(partial(entry.removed, file.text)) == file.text else file
 
 
 def _problems(
@@ -58,5 +75,8 @@ def _problems(
         yield "error", f"{entry.path} runs {gone[0]}, which cannot be found.", fix
     elif file.parsed(partial(entry.added, file.text, "sidecar")) != file.text:
         yield "warning", f"{entry.path} differs from what this release sets up.", fix
-    if isinstance(entry, Hooks) and jsonc.Document(file.text).value.get("disableAllHooks"):
-        yield "warning", f"{entry.path} turns all hooks off.", "Remove `disableAllHooks`."
+    match jsonc.Document(file.text).value if isinstance(entry, Hooks) else None:
+        case {"disableAllHooks": True}:
+            yield "warning", f"{entry.path} turns all hooks off.", "Remove `disableAllHooks`."
+        case {"hooksConfig": {"enabled": False}}:
+            yield "warning", f"{entry.path} turns all hooks off.", "Remove `hooksConfig.enabled`."

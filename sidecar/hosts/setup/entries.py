@@ -1,11 +1,9 @@
-"""The things that `setup` puts into a host's files. Each turns a file's text into its new text."""
+"""What `setup` puts into a host's files, other than hooks. An entry turns a file's text into its new text."""
 
 import json
 import os
 import re
-import shlex
 import shutil
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
@@ -15,9 +13,7 @@ import tomlkit
 from sidecar.hosts.setup import jsonc
 
 _NAME = "sidecar"
-_KINDS: dict[type, str] = {dict: "an object", list: "a list", str: "text"}
-# `sidecar hook`, `/opt/bin/sidecar hook 2>>log` and `X=1 sidecar hook`, but not `mysidecar hook`.
-_OUR_HOOK = re.compile(r"(?:^|[\s/\\'\"])sidecar(?:\.exe)?['\"]? hook\s*(?:$|[|&;>\d])")
+_KINDS: dict[type, str] = {dict: "an object", list: "a list", str: "text", int: "a number"}
 
 
 @dataclass
@@ -30,7 +26,7 @@ class Entry:
 
     @property
     def snippet(self) -> str:
-        package = Path(__file__).parent.parent
+        package = Path(__file__).parents[2]
         shipped = package / "_hosts"
         folder = shipped if shipped.is_dir() else package.parent / "editor-config" / "agents"
         return (folder / self.snippet_name).read_text(encoding="utf-8")
@@ -69,21 +65,21 @@ class JsonServer(Entry):
         return str(next(iter(json.loads(self.snippet))))
 
     def programs(self, text: str) -> list[str]:
-        return _server_programs(_member(jsonc.Document(text).value, self._section, dict))
+        return _server_programs(member(jsonc.Document(text).value, self._section, dict))
 
     def added(self, text: str, program: str) -> str:
         document, section = jsonc.Document(text), self._section
-        entry = json.loads(self.snippet)[section][_NAME] | {"command": program}
-        servers = _ensure(document, (), section, dict)
+        entry = json.loads(self.snippet)[section][_NAME]
+        servers = ensure(document, (), section, dict)
         if _NAME not in servers:
-            document.add((section,), _NAME, entry)
+            document.add((section,), _NAME, entry | {"command": _with_program(entry["command"], program)})
         elif not all(map(can_run, _server_programs(servers))):
-            document.replace((section, _NAME, "command"), program)
+            document.replace((section, _NAME, "command"), _with_program(servers[_NAME]["command"], program))
         return document.text
 
     def removed(self, text: str) -> str:
         document = jsonc.Document(text)
-        if _NAME not in _member(document.value, self._section, dict):
+        if _NAME not in member(document.value, self._section, dict):
             return text
         document.remove((self._section, _NAME))
         return _unless_empty(document)
@@ -93,11 +89,11 @@ class TomlServer(Entry):
     title = "MCP server"
 
     def programs(self, text: str) -> list[str]:
-        return _server_programs(_member(tomlkit.parse(text).unwrap(), "mcp_servers", dict))
+        return _server_programs(member(tomlkit.parse(text).unwrap(), "mcp_servers", dict))
 
     def added(self, text: str, program: str) -> str:
         document: Any = tomlkit.parse(text)
-        if _NAME in _member(document.unwrap(), "mcp_servers", dict):
+        if _NAME in member(document.unwrap(), "mcp_servers", dict):
             if not all(map(can_run, self.programs(text))):
                 document["mcp_servers"][_NAME]["command"] = program
             return tomlkit.dumps(document)
@@ -110,7 +106,7 @@ class TomlServer(Entry):
 
     def removed(self, text: str) -> str:
         document: Any = tomlkit.parse(text)
-        if _NAME not in _member(document.unwrap(), "mcp_servers", dict):
+        if _NAME not in member(document.unwrap(), "mcp_servers", dict):
             return text
         # Comments after the table's last value belong to whatever follows it.
         own = document["mcp_servers"][_NAME].as_string()
@@ -122,57 +118,18 @@ class TomlServer(Entry):
         return rest and rest + "\n"
 
 
-class Hooks(Entry):
-    title = "hooks"
-
-    def programs(self, text: str) -> list[str]:
-        return list(dict.fromkeys(_hook_program(hook) for _, hook in _our_hooks(jsonc.Document(text))))
-
-    def added(self, text: str, program: str) -> str:
-        document, command = jsonc.Document(text), f"{shlex.quote(program)} hook"
-        _ensure(document, (), "hooks", dict)
-        present = list(_our_hooks(document))
-        for path, hook in present:
-            if not can_run(_hook_program(hook)):
-                document.replace((*path, "command"), program if "args" in hook else command)
-        for event, [group] in json.loads(self.snippet)["hooks"].items():
-            if all(path[1] != event for path, _ in present):
-                group["hooks"][0]["command"] = command
-                _ensure(document, ("hooks",), event, list)
-                document.add(("hooks", event), None, group)
-        return document.text
-
-    def removed(self, text: str) -> str:
-        document = jsonc.Document(text)
-        while found := next(_our_hooks(document), None):
-            (_, event, group, *_), _ = found
-            is_alone = len(document.value["hooks"][event][group]["hooks"]) == 1
-            document.remove(found[0][:3] if is_alone else found[0])
-            text = _unless_empty(document)
-        return text
-
-
-def _our_hooks(document: jsonc.Document) -> Iterator[tuple[jsonc.Path, dict[str, Any]]]:
-    events = _member(document.value, "hooks", dict)
-    for event in events:
-        for number, group in enumerate(_member(events, event, list)):
-            for index, hook in enumerate(_member(group, "hooks", list)):
-                words = [str(_member(hook, "command", str)), *map(str, _member(hook, "args", list))]
-                if _OUR_HOOK.search(" ".join(words)):
-                    yield ("hooks", event, number, "hooks", index), hook
-
-
-def _hook_program(hook: dict[str, Any]) -> str:
-    words = [hook["command"]] if "args" in hook else shlex.split(hook["command"])
-    return str(next(word for word in words if not re.match(r"\w+=", word)))
-
-
 def _server_programs(servers: dict[str, Any]) -> list[str]:
-    program = _member(_member(servers, _NAME, dict), "command", str)
-    return [program] if program else []
+    server = member(servers, _NAME, dict)
+    if isinstance(server.get("command"), list):  # OpenCode's holds the arguments too
+        return [str(word) for word in server["command"][:1]]
+    return [program] if (program := member(server, "command", str)) else []
 
 
-def _member(container: object, key: str, kind: type) -> Any:
+def _with_program(command: str | list[str], program: str) -> str | list[str]:
+    return [program, *command[1:]] if isinstance(command, list) else program
+
+
+def member(container: object, key: str, kind: type) -> Any:
     """Empty if it is absent."""
     if not isinstance(container, dict):
         raise ValueError(f"`{key}` should be in an object")
@@ -181,9 +138,9 @@ def _member(container: object, key: str, kind: type) -> Any:
     return value
 
 
-def _ensure(document: jsonc.Document, path: jsonc.Path, key: str, kind: type) -> Any:
+def ensure(document: jsonc.Document, path: jsonc.Path, key: str, kind: type) -> Any:
     container = document.value[path[0]] if path else document.value
-    value = _member(container, key, kind)
+    value = member(container, key, kind)
     if key not in container:
         document.add(path, key, value)
     return value

@@ -50,7 +50,7 @@ class SettingsFile:
         """With no text left, the file goes, and so do the folders that held only it."""
         try:
             if text or self.path.is_symlink():
-                text = text or ("{}\n" if self.path.suffix == ".json" else "")
+                text = text or ("{}\n" if self.path.suffix in (".json", ".jsonc") else "")
                 data = self._mark + text.replace("\n", self._newline).encode(
                     self._encoding, "surrogateescape"
                 )
@@ -62,7 +62,7 @@ class SettingsFile:
         except OSError as error:
             raise _unusable(self.path, error) from None
         with suppress(OSError):
-            for folder in self.path.parents[:3]:
+            for folder in self.path.parents[:4]:
                 if folder in (self._root, Path.home()):
                     break
                 folder.rmdir()

@@ -1,0 +1,1 @@
+"""Cursor. It gets the MCP server and the skill, and no hooks."""
