@@ -307,6 +307,8 @@ class Briefing(Struct):
     stats: Stats
     short: bool
     omitted: int
+    unread_turns: int | None = None
+    """How many `scan_sessions` would return. Null if scanning is off, or the logs are still being counted."""
 
 
 GET_BRIEFING = Operation(

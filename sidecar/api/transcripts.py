@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 from sidecar.api.operation import MAX_LIMIT, Operation, Params, doc
 
-Source = Literal["claude_code", "codex"]
+Source = Literal["claude_code", "codex", "copilot", "gemini", "opencode"]
 Role = Literal["user", "assistant"]
 
 
@@ -45,7 +45,7 @@ SCAN_SESSIONS = Operation(
     "scan_sessions",
     ScanParams,
     Scan,
-    "Read unread, redacted turns of this repository's Claude Code and Codex conversations. "
+    "Read unread, redacted turns of agents' conversations in this repository. "
     "Use it to find decisions to propose; repeat while `more`.",
     "memory",
     effect="write",

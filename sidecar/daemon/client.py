@@ -25,7 +25,16 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping, Sequence
     from typing import Any
 
-FORWARDED_VARIABLES = ("TZ", "HOME", "SIDECAR_BRANCH", "CLAUDE_CONFIG_DIR", "CODEX_HOME")
+FORWARDED_VARIABLES = (
+    "TZ",
+    "HOME",
+    "SIDECAR_BRANCH",
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
+    "COPILOT_HOME",
+    "GEMINI_CLI_HOME",
+    "XDG_DATA_HOME",
+)
 _PATH_PARAMETERS = ("path", "paths", "target", "targets", "anchors", "touched", "node")
 _TRIES = 8
 

@@ -13,7 +13,8 @@ from sidecar.transcripts.service import Transcripts
 
 def make_services(repository: Repository, monitors: Monitors, history: History) -> list[Service]:
     fleet = Fleet(repository, monitors, history)
-    notes = NoteService(repository, monitors, history, fleet.intent_targets)
+    transcripts = Transcripts(repository)
+    notes = NoteService(repository, monitors, history, fleet.intent_targets, transcripts.count_unread)
     services: list[Service] = [history, fleet, notes]
-    services += [Transcripts(repository), Hooks(repository, history, notes, fleet)]
+    services += [transcripts, Hooks(repository, history, notes, fleet)]
     return [*services, System(repository, monitors, history, services)]

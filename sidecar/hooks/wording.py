@@ -64,6 +64,9 @@ def briefing(found: Briefing, *, pins_only: bool) -> list[str]:
         else:
             count += " in all"
         paragraphs.append(f"{count}. get_relevant_memory finds those for a task, get_memory reads one.")
+    if found.unread_turns and not pins_only:
+        turns = counted(found.unread_turns, "unread turn")
+        paragraphs.append(f"Conversations here have {turns}, which scan_sessions returns.")
     return paragraphs
 
 

@@ -1,8 +1,8 @@
 """What one record of a log says, whichever host wrote it."""
 
 import re
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -12,7 +12,8 @@ from sidecar.api.transcripts import Role
 _INJECTED = re.compile(
     r"<(system-reminder|command-(?:name|message|args|contents)|local-command-\w+|bash-(?:input|stdout|stderr)"
     r"|ide_\w+|task-notification|user-prompt-submit-hook|teammate-message|environment_context|user_instructions"
-    r"|user_shell_command|user_action|turn_aborted|subagent_notification|recommended_plugins|skill)"
+    r"|user_shell_command|user_action|turn_aborted|subagent_notification|recommended_plugins|skill"
+    r"|session_context|hook_context|loaded_context|state_snapshot|system_notification|system_reminder)"
     r"(?: [^<>\n]{0,200})?>(?:.*?</\1>|.*)",
     re.DOTALL,
 )
@@ -30,6 +31,11 @@ class LogState(msgspec.Struct):
 
     session: str = ""
     cwd: str = ""
+    is_subagent: bool = False
+    """Then the user's role holds the parent's prompt."""
+    first_own: int = 0
+    """The number of the first record that is no copy of the parent's."""
+    last_message: str = ""
 
 
 class Edit(NamedTuple):
@@ -47,6 +53,8 @@ class Record(NamedTuple):
     edits: tuple[Edit, ...] = ()
     failed_calls: tuple[str, ...] = ()
     uuid: str = ""
+    copy_id: str = ""
+    """For a host whose turns are known by their line: an id that a copy in another log keeps."""
 
 
 def joined(blocks: Iterable[str]) -> str:
@@ -68,6 +76,18 @@ def users_words(block: str) -> str:
             position = at = injected.end()
     words = "".join([*kept, block[position:]]).strip()
     return "" if words.startswith(_NOTICES) else words
+
+
+def edits_of(files: Iterable[dict[str, Any]], call: str = "") -> Iterator[Edit]:
+    """From what `Host.edited_files` gives."""
+    for file in files:
+        path = file.get("moved_to") or file["path"]
+        yield from (Edit(each, call=call) for each in dict.fromkeys((file["path"], path)))
+        for replacement in file.get("replacements", ()):
+            kept = set(replacement["old"].split("\n"))
+            yield Edit(
+                path, sample_of(line for line in replacement["new"].split("\n") if line not in kept), call
+            )
 
 
 def sample_of(added: Iterable[str]) -> str:

@@ -48,11 +48,13 @@ class NoteService(Service):
         monitors: Monitors,
         history: History,
         intent_targets: Callable[[Call, str], list[str]],
+        unread_turns: Callable[[Call], int | None],
     ) -> None:
         self._repository = repository
         self._monitors = monitors
         self._history = history
         self._intent_targets = intent_targets
+        self._unread_turns = unread_turns
         self._folders = NoteFolders(repository)
         self._code_versions = CodeVersions(repository)
         self._semantic = SemanticIndex(repository)
@@ -166,6 +168,7 @@ class NoteService(Service):
         )
         is_repeat = first_request is not None and not (call.is_repeat and first_request == call.request_id)
         reply = briefing.briefing(self._view(call), params.max_tokens, short=is_repeat and not params.force)
+        reply.unread_turns = self._unread_turns(call)
         if session and first_request is None:
             database.write("DELETE FROM briefings WHERE given_at < ?", now - _SESSION_DAYS * DAY)
             database.insert("briefings", [(session, call.request_id, now)])

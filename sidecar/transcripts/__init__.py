@@ -1,11 +1,12 @@
 """Reading agents' conversations, so that the decisions in them can be proposed as notes.
 
-A host writes a *log* for each conversation, with one JSON *record* on each line. A *turn* is one message
+A host writes a *log* for each conversation, mostly one JSON *record* a line. A *turn* is one message
 that the user or the assistant wrote, with the files that the assistant edited. A *cursor* says how far a
 log has been read.
 
-    log -> cursor.py (lines) -> claude_code.py, codex.py (records) -> reader.py (this repository's turns)
-        -> service.py (redacts them, and stores the cursors)
+    log -> cursor.py (lines) -> hosts/*/transcript.py (records) -> reader.py (this repository's turns)
+        -> service.py (redacts them) -> progress.py (stores the cursors)
+        -> unread.py (only counts them, for a briefing)
 
 Invariants: scanning is off until the user turns it on. Logs are never written. A turn is redacted before
 it is returned, and is consumed once even if its log is copied or rewritten. A half-written last line

@@ -7,8 +7,6 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-import msgspec
-
 from sidecar.api.errors import SidecarError
 from sidecar.api.transcripts import SCAN_SESSIONS, Scan, ScanParams, Turn
 from sidecar.hosts.records import Edit
@@ -17,12 +15,12 @@ from sidecar.repo.discovery import locate_known
 from sidecar.repo.repository import Repository
 from sidecar.repo.settings import REPOSITORY_SETTINGS
 from sidecar.repo.snapshot import Snapshot
-from sidecar.store.database import STRINGS, among, as_json
 from sidecar.store.locks import unlocked
 from sidecar.syntax.ids import symbol_id
 from sidecar.text.secrets import redact
-from sidecar.transcripts.cursor import Cursor
+from sidecar.transcripts.progress import Progress
 from sidecar.transcripts.reader import ScanStep, Spoken, read_logs
+from sidecar.transcripts.unread import UnreadTurns
 
 MAX_TURN_CHARACTERS = 16_000
 _DEFAULT_TURNS = 100
@@ -34,11 +32,17 @@ _PATIENCE_SECONDS = 600
 class Transcripts(Service):
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
-        self._database = repository.database
+        self._progress = Progress(repository.database)
+        self._unread_turns = UnreadTurns(repository, self._progress)
         self._is_scanning = False
 
     def handlers(self) -> list[Handler[Any, Any]]:
         return [Handler(SCAN_SESSIONS, self._scan)]
+
+    def count_unread(self, call: Call) -> int | None:
+        if not call.settings.mcp.allow_scan_sessions:
+            return None
+        return self._unread_turns.count(call.caller.environment, lru_cache(1024)(self._root_of))
 
     def _scan(self, call: Call, params: ScanParams) -> Scan:
         if not call.settings.mcp.allow_scan_sessions:
@@ -54,7 +58,7 @@ class Transcripts(Service):
                 texts = [redact(turn.text) for turn in spoken]
             turns = [_as_turn(turn, text, call.code) for turn, text in zip(spoken, texts, strict=True)]
             if not params.peek:
-                self._advance(steps)
+                self._progress.advance(steps)
         finally:
             self._is_scanning = False
         ours = [step for step in steps if step.is_ours]
@@ -86,34 +90,20 @@ class Transcripts(Service):
 
     def _unread(self, call: Call) -> Generator[ScanStep, None, None]:
         """Steps, with the turns that were returned before taken out."""
-        rows = self._database.rows("SELECT log, state FROM transcript_cursors")
-        cursors = {log: msgspec.json.decode(state, type=Cursor) for log, state in rows}
-        steps = read_logs(call.caller.environment, cursors, lru_cache(1024)(self._root_of))
-        taken: set[int] = set()
+        steps = read_logs(call.caller.environment, self._progress.cursors(), lru_cache(1024)(self._root_of))
+        seen: set[int] = set()
         while True:
             with unlocked():
                 batch = list(islice(steps, _BATCH))
             if not batch:
                 return
-            condition = among("digest", (step.turn.digest for step in batch if step.turn))
-            returned = {
-                row[0]
-                for row in self._database.rows(f"SELECT digest FROM transcript_turns WHERE {condition}")
-            }
+            seen |= self._progress.returned(each for step in batch if step.turn for each in step.turn.digests)
             for step in batch:
-                if step.turn and (step.turn.digest in returned or step.turn.digest in taken):
+                if step.turn and seen.isdisjoint(step.turn.digests):
+                    seen.update(step.turn.digests)
+                else:
                     step.turn = None
-                elif step.turn:
-                    taken.add(step.turn.digest)
                 yield step
-
-    def _advance(self, steps: list[ScanStep]) -> None:
-        cursors = {step.log: step.cursor for step in steps}
-        if cursors:
-            self._database.write(f"DELETE FROM transcript_cursors WHERE log IN {STRINGS}", as_json(cursors))
-        rows = [(log, msgspec.json.encode(cursor).decode()) for log, cursor in cursors.items()]
-        self._database.insert("transcript_cursors", rows)
-        self._database.insert("transcript_turns", [(step.turn.digest,) for step in steps if step.turn])
 
     def _root_of(self, folder: str) -> str | None:
         try:

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from sidecar.hosts.records import Edit, LogState, Record, joined, sample_of, users_words
+from sidecar.hosts.claude_code import ClaudeCode
+from sidecar.hosts.records import Edit, LogState, Record, edits_of, joined, users_words
 
 _NOT_SPOKEN = ("isMeta", "isCompactSummary", "isApiErrorMessage", "isVisibleInTranscriptOnly")
 
@@ -41,12 +42,8 @@ def read_record(raw: dict[str, Any], state: LogState, log: Path) -> Record | Non
         match block:
             case {"type": "text", "text": str() as text}:
                 texts.append(text)
-            case {
-                "type": "tool_use",
-                "name": "Edit" | "MultiEdit" | "Write" | "NotebookEdit",
-                "input": dict(),
-            }:
-                edits += _edits(block["input"], str(block.get("id")))
+            case {"type": "tool_use", "name": name, "input": given}:
+                edits += edits_of(ClaudeCode().edited_files(name, given), str(block.get("id")))
             case {"type": "tool_result", "is_error": True, "tool_use_id": str() as call}:
                 failed.append(call)
     if role == "assistant":
@@ -58,15 +55,3 @@ def read_record(raw: dict[str, Any], state: LogState, log: Path) -> Record | Non
 
 def _is_synthetic(raw: dict[str, Any]) -> bool:
     return isinstance(message := raw.get("message"), dict) and message.get("model") == "<synthetic>"
-
-
-def _edits(given: dict[str, Any], call: str) -> Iterator[Edit]:
-    path = given.get("file_path") or given.get("notebook_path")
-    if not isinstance(path, str):
-        return
-    yield Edit(path, call=call)
-    for change in given["edits"] if isinstance(given.get("edits"), list) else [given]:
-        match change:
-            case {"old_string": str() as old, "new_string": str() as new}:
-                kept = set(old.split("\n"))
-                yield Edit(path, sample_of(line for line in new.split("\n") if line not in kept), call)
