@@ -26,9 +26,10 @@ def stale_note(repo: Repo, path: str) -> tuple[str, str]:
     """Puts a note on the file's largest class, and changes the class. Returns the class and the note."""
     classes = [each for each in repo.call("list_symbols", path=path)["symbols"] if each["kind"] == "class"]
     largest = max(classes, key=lambda each: each["end_line"] - each["line"])
-    body = f"`{largest['name']}` is made once and shared between threads."
+    body = "It is made once, and shared between threads."
     note = repo.call("store_memory", type="decision", body=body, anchors=[largest["symbol"]])["memory"]["id"]
     lines = (repo.root / path).read_bytes().split(b"\n")
+    lines[largest["line"] - 1] = lines[largest["line"] - 1].replace(b"(", b"(Locked, ", 1)
     lines.insert(largest["end_line"], b"\n    is_shared = False")
     repo.write({path: b"\n".join(lines).replace(b"(self", b"(self, lock")})
     assert repo.call("get_memory", id=note)["memory"]["freshness"] == "stale"

@@ -49,7 +49,7 @@ _WORDS = re.compile(
 )
 _MIN_LENGTH = 4
 
-_LONG_VALUE = re.compile(r"(?<![\w+/-])[\w+/-]{20,}+={0,2}+(?!\.\w|\()", re.ASCII)
+_LONG_VALUE = re.compile(r"(?<![\w+/-])(?!(?<=:)-)[\w+/-]{20,}+={0,2}+(?!\.\w|\()", re.ASCII)
 _NAME_BEFORE = re.compile(r"(?<![\w-])(?P<name>[\w-]++)[\s\"'`*:=,\[\]\\]++(?:value: [\"']?)?\Z", re.ASCII)
 _HINTING_NAME = re.compile(
     r"(?:^|_)(?:pass(?:word|wd|phrase)|secret|token|credential|pwd)s?(?:_|$)|._keys?(?:_|$)"
@@ -70,19 +70,20 @@ def named_values(text: str) -> Iterator[tuple[int, int]]:
     position = 0
     while name := _NAME.search(text, position):
         position = name.end()
-        if not _is_secret_name(name[0]) or not (operator := _OPERATOR.match(text, position)):
+        is_expansion = text.endswith("${", 0, name.start())  # `${TOKEN:-…}` assigns nothing
+        if is_expansion or not is_secret_name(name[0]) or not (operator := _OPERATOR.match(text, position)):
             continue
         if quoted := _QUOTED.match(text, operator.end()):
             group = quoted.lastgroup or 0
             # In `"password: " + x`, the quote closes a string instead of opening one.
             closes = text[name.start() - 1 : name.start()] == text[operator.end()] != text[name.end()]
             spells_name = re.sub(r"\W", "_", quoted[group]).upper() == name[0]  # an enumeration's member
-            if not closes and not spells_name and _is_literal(quoted[group]):
+            if not closes and not spells_name and is_literal(quoted[group]):
                 position = quoted.end()
                 yield quoted.span(group)
         elif block := _BLOCK.match(text, operator.end()):
             position = block.end()
-            if _is_literal(block["value"]):
+            if is_literal(block["value"]):
                 yield block.span("value")
         elif bare := _BARE.match(text, operator.end()):
             end = _end_of_secret(text, name, operator["operator"], bare)
@@ -115,12 +116,12 @@ def _words_of(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[.-]", "_", name[-60:].lstrip("-")).lower()
 
 
-def _is_secret_name(name: str) -> bool:
+def is_secret_name(name: str) -> bool:
     words = _words_of(name)
     return bool(_SECRET_NAME.search(words)) and not _HARMLESS_NAME.search(words)
 
 
-def _is_literal(value: str) -> bool:
+def is_literal(value: str) -> bool:
     return (
         len(value) >= _MIN_LENGTH
         and not is_placeholder(value)
@@ -133,7 +134,7 @@ def _end_of_secret(text: str, name: re.Match[str], operator: str, bare: re.Match
     """Where an unquoted value ends, or None if it is code or prose."""
     value = bare[0].rstrip(",;:.)}]")
     end = bare.start() + len(value)
-    if not _is_literal(value) or is_placeholder(bare[0]):
+    if not is_literal(value) or is_placeholder(bare[0]):
         return None
     in_shell = operator == "=" and name[0].isupper()
     if _EXPRESSION.match(value) and not (in_shell and re.search(r"\d", value) and "(" not in value):
@@ -144,7 +145,7 @@ def _end_of_secret(text: str, name: re.Match[str], operator: str, bare: re.Match
     if in_shell or (name[0].startswith("--") and operator == "="):
         return None if bare[0].endswith((",", ")")) else end
     has_digit = value[-1].isdigit()
-    if _is_secret_name(value) and not value.isalpha() and not has_digit:
+    if is_secret_name(value) and not value.isalpha() and not has_digit:
         return None
     if has_digit and len(value) >= 7 and "_" not in value:
         return end

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sidecar.text.named_secrets import is_placeholder, named_values, random_values
+from sidecar.text.paired_secrets import connection_passwords, paired_values
 
 
 class _Secret(NamedTuple):
@@ -52,6 +53,31 @@ _SHAPES = {
     "password in a URL": (
         r"://[^\s:/\"'<>]{0,200}+:(?!\d{1,5}[/?#])"
         r"(?P<secret>[^\s@\"'<>`]{1,300}+(?:@[^\s@/\"'<>`,]{0,300}+(?=@)){0,9}+)@"
+    ),
+    # Go's MySQL driver: `user:password@tcp(host)/db`, or `user:password@/db`.
+    "password in a data source name": (
+        r"(?<![\w.%-])[\w.%-]{1,64}+:(?!//)(?P<secret>(?:[^\s@\"'`]|@(?!(?:tcp[46]?|unix|cloudsql)\(|/\w)){1,100}+)"
+        r"@(?:(?:tcp[46]?|unix|cloudsql)\(|/\w++(?![/.]))"
+    ),
+    "Oracle password": (
+        r"(?i:\bjdbc:oracle:\w{1,9}+:|\b(?:sqlplus|expdp|impdp)(?: -\w{1,9}+){0,3}+ [\"']?)"
+        r"[\w$#]{1,64}+/(?:\\?\")?"
+        r"(?P<secret>[^\s@\"'`\\]{1,100}+(?:@[^\s@\"'`\\]{0,100}+(?=\\?\"?@)){0,9}+)"
+    ),
+    "signature in a URL": (
+        r"(?:[?&]|&amp;|\\u0026)(?i:sig|signature|oauth_signature|x-(?:amz|goog)-signature)="
+        r"(?P<secret>[\w%+/=~-]{16,}+)"
+    ),
+    "password in SQL": (
+        r"(?:\bPASSWORD|(?i:\bidentified (?:(?:with|via) \w{1,40}+ (?:by|as|using)|by)(?: password)?"
+        r"|\b(?:create|alter) (?:user|role|login) [^;]{1,200}?\bpassword"
+        r"|\bset password for \S{1,99}+ ?=(?: password)?))"
+        r"(?:\s{1,40}+| ?= ?| ?\()[EN]?'(?![ ,)+.]|:\w++')(?P<secret>(?:[^'\n]|''){1,200}+)'"
+    ),
+    "password in Oracle's SQL": (
+        r"(?i:\b(?:(?:create|alter) (?:user|role)|connect to) \S{1,99}+\s{1,40}+"
+        r"identified by (?!values|random))"
+        r"(?:\\?\")?(?![:&?])(?P<secret>[^\s;\"'`\\]{1,200}+)"
     ),
     "password in a command": (
         r"\bcurl [^\n]{0,200}?(?<!\S)(?:-u|--user)[ =][\"']?[^\s:]{1,99}+:(?P<secret>[^\s\"']++)"
@@ -110,5 +136,8 @@ def _candidates(text: str) -> Iterator[_Secret]:
         for found in pattern.finditer(text):
             if kind == "provider token" or not is_placeholder(found["secret"]):
                 yield _Secret(*found.span("secret"), kind)
-    for start, end in (*named_values(text), *random_values(text)):
-        yield _Secret(start, end, "secret-named value")
+    ends = dict(connection_passwords(text))
+    yield from (_Secret(start, end, "password in a connection string") for start, end in ends.items())
+    for start, end in (*named_values(text), *paired_values(text), *random_values(text)):
+        if start not in ends:  # or the settings that follow would go with it
+            yield _Secret(start, end, "secret-named value")
