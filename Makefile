@@ -2,7 +2,7 @@ VENV ?= .venv
 PYTHON ?= python3
 BIN = $(VENV)/bin
 
-.PHONY: install demo test lint soak bench
+.PHONY: install demo test test-hosts lint soak bench
 
 install: $(VENV)/installed
 
@@ -17,6 +17,11 @@ demo: $(VENV)/installed
 
 test: $(VENV)/installed
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
+
+# The hosts and the scripted model run in a network namespace that has only loopback.
+test-hosts: $(VENV)/installed
+	sh tests/hosts/install.sh $(abspath .hosts)
+	unshare --map-root-user --net $(BIN)/python -m pytest --numprocesses 2 $(wildcard tests/hosts/test_*.py)
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .

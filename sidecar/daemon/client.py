@@ -7,7 +7,7 @@ import time
 
 from sidecar import __version__
 from sidecar.api.errors import SidecarError, has_controls, invalid
-from sidecar.daemon.wire import LOG_FILE, Connection, Frozen, connect
+from sidecar.daemon.wire import LOG_FILE, Connection, Frozen, ReadOnlyStore, connect
 from sidecar.repo.discovery import (
     Home,
     Place,
@@ -74,6 +74,18 @@ class Client:
         """The result as JSON, or a `SidecarError`. `buffers` is unsaved text by path in the worktree."""
         place = place or self.place_for(params, operation)
         request = self.request(operation, params, place, buffers)
+        try:
+            return self._ask_daemon(place, request)
+        except ReadOnlyStore:
+            if self._front_end != "cli":  # a server would go on answering from an old copy
+                raise
+            from sidecar.daemon.standalone import reader_for
+
+            if (reader := reader_for(operation, place, self.home, self._environment)) is None:
+                raise
+        return reader.answer(request)
+
+    def _ask_daemon(self, place: Place, request: dict[str, Any]) -> dict[str, Any]:
         for _ in range(_TRIES):
             connection = self._take(place)
             try:

@@ -1,5 +1,6 @@
 """Starting a daemon."""
 
+import errno
 import json
 import os
 import subprocess
@@ -10,7 +11,7 @@ from collections.abc import Mapping
 from queue import Empty, SimpleQueue
 
 from sidecar.api.errors import SidecarError, invalid
-from sidecar.daemon.wire import CHECK_SECONDS, LOG_FILE, Connection, FreezeCheck, connect
+from sidecar.daemon.wire import CHECK_SECONDS, LOG_FILE, Connection, FreezeCheck, ReadOnlyStore, connect
 from sidecar.repo.discovery import Home, Place, is_project, moved_or_deleted
 
 _START_SECONDS = 60
@@ -63,6 +64,8 @@ def _spawn(place: Place, home: Home, environment: Mapping[str, str]) -> dict[str
                 creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
             )
     except OSError as error:
+        if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
+            raise ReadOnlyStore(place.store, error.strerror) from None
         raise SidecarError(
             "UNAVAILABLE",
             f"Sidecar cannot write to {place.store}: {error.strerror}.",

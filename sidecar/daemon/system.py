@@ -46,7 +46,7 @@ class System(Service):
             try:
                 repository.id = register(repository.place, repository.home)
             except OSError as error:  # a read-only home costs only the list of repositories
-                log.warning("the repository cannot be registered: %s", error)
+                log.info("the repository cannot be registered: %s", error)
 
     def handlers(self) -> list[Handler[Any, Any]]:
         return [

@@ -41,6 +41,14 @@ class Frozen(SidecarError):
         self.pid = pid
 
 
+class ReadOnlyStore(SidecarError):
+    """No daemon can be started from here."""
+
+    def __init__(self, store: str, cause: str | None) -> None:
+        hint = "Make that folder writable. In an agent's sandbox, use Sidecar's MCP tools instead."
+        super().__init__("UNAVAILABLE", f"Sidecar cannot write to {store}: {cause}.", hint)
+
+
 class FreezeCheck:
     """Called after each silence. It takes two sightings in a row, since a profiler pauses a process too."""
 
@@ -127,7 +135,10 @@ def connect(store: str) -> Connection | None:
     address = read_address(store)
     if address is None:
         return None
-    stream = socket.socket(socket.AF_UNIX if "socket" in address else socket.AF_INET)
+    try:
+        stream = socket.socket(socket.AF_UNIX if "socket" in address else socket.AF_INET)
+    except PermissionError:  # a sandbox without network
+        return None
     connection, check = Connection(stream, store), FreezeCheck(store)
     deadline = time.monotonic() + _HELLO_SECONDS
 

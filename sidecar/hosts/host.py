@@ -63,14 +63,14 @@ class Host:
         }
         tool, given = raw.get("tool_name"), raw.get("tool_input")
         if tool in self.shell_tools and given:
-            return event | {"command": given["command"][:_MAX_TEXT], "background": self.is_background(given)}
+            return event | {"command": given["command"][:_MAX_TEXT], "background": self.is_background(raw)}
         files = self.edited_files(tool, given)
         for file in files:
             for key in file.keys() & {"path", "moved_to"}:
                 file[key] = os.path.join(raw["cwd"], file[key])
         return event | {"files": files}
 
-    def is_background(self, given: Json) -> bool:
+    def is_background(self, raw: Json) -> bool:
         """Whether the host leaves a shell command running after its tool has returned."""
         return False
 

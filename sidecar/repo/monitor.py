@@ -224,5 +224,6 @@ def _lasting_key(place: Place) -> str:
         return "main"
     marker = Path(place.git_dir, "sidecar-id")
     if not read_line(str(marker)):
-        marker.write_text(os.urandom(8).hex() + "\n")
-    return read_line(str(marker))
+        with suppress(OSError):  # a sandbox lets a command only read
+            marker.write_text(os.urandom(8).hex() + "\n")
+    return read_line(str(marker)) or place.git_dir

@@ -38,9 +38,11 @@ class Repository:
         git_environment: Mapping[str, str],
         *,
         lasting: bool = True,
+        store: Path | None = None,
     ) -> None:
         self.place = place
-        self.store = Path(place.store)
+        self.store = store or Path(place.store)
+        """A copy of the place's own, where that cannot be written."""
         self.home = home
         self.user_settings = Path(home.settings, "config.toml")
         self.database = database

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from sidecar.hosts.host import Host
 
 TYPE_CHECKING = False
@@ -25,10 +27,17 @@ class ClaudeCode(Host):
             call = raw["prompt"].partition("<tool-use-id>")[2].partition("<")[0]
             event = super().event(raw | {"hook_event_name": "PostToolUse", "tool_use_id": call})
             return event | {"event": "background_end"} if event and "<status>" in raw["prompt"] else None
+        if raw.get("agent_id") and (log := raw.get("transcript_path")):  # it gives the parent's
+            own = os.path.join(log.removesuffix(".jsonl"), "subagents", f"agent-{raw['agent_id']}.jsonl")
+            raw = raw | {"transcript_path": own}
         return super().event(raw)
 
-    def is_background(self, given: Json) -> bool:
-        return bool(given.get("run_in_background"))
+    def is_background(self, raw: Json) -> bool:
+        """It also moves a command there that runs long, or when the user asks."""
+        was_moved = isinstance(response := raw.get("tool_response"), dict) and response.get(
+            "backgroundTaskId"
+        )
+        return bool(was_moved or raw["tool_input"].get("run_in_background"))
 
     def first_session(self, environment: Mapping[str, str]) -> str | None:
         # The mark of a tool call's child: this host was started by the agent that the variable names.

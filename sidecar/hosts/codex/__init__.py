@@ -19,7 +19,8 @@ class Codex(Host):
 
     def has_sent(self, raw: Json, environment: Mapping[str, str]) -> bool:
         is_rollout = log_path(raw).rpartition("/")[2].startswith("rollout-")
-        return is_rollout or "turn_id" in raw or raw.get("tool_name") in self.editing_tools
+        is_unlogged = raw.get("transcript_path", "") is None  # as under `--ephemeral`
+        return is_rollout or is_unlogged or "turn_id" in raw or raw.get("tool_name") in self.editing_tools
 
     def mcp_caller(self, meta: Mapping[str, Any]) -> tuple[str, str | None] | None:
         """A subagent is another thread of the same session. Both ids outlast `resume`."""

@@ -40,8 +40,8 @@ class Copilot(Host):
             raw = raw | {"hook_event_name": "SubagentStart", "session_id": raw["sessionId"]}
         return super().event(raw | {"session_id": raw.get("parent_agent_id") or raw["session_id"]})
 
-    def is_background(self, given: Json) -> bool:
-        return given.get("mode") == "async"
+    def is_background(self, raw: Json) -> bool:
+        return bool(raw["tool_input"].get("mode") == "async")
 
     def reply(self, raw: Json, context: str) -> Json:
         return {"additionalContext": context}

@@ -27,10 +27,14 @@ class Gemini(Host):
     mcp_prefix = "mcp_sidecar_"
 
     def has_sent(self, raw: Json, environment: Mapping[str, str]) -> bool:
-        return raw.get("hook_event_name") in ("BeforeTool", "AfterTool") or "/chats/session-" in log_path(raw)
+        if raw.get("hook_event_name") in ("BeforeTool", "AfterTool") or "/chats/session-" in log_path(raw):
+            return True
+        return "GEMINI_SESSION_ID" in environment and environment["GEMINI_SESSION_ID"] == raw.get(
+            "session_id"
+        )
 
-    def is_background(self, given: Json) -> bool:
-        return bool(given.get("is_background"))
+    def is_background(self, raw: Json) -> bool:
+        return bool(raw["tool_input"].get("is_background"))
 
     def refusal(self, reason: str) -> Json:
         return {"decision": "deny", "reason": reason}

@@ -13,7 +13,7 @@ import tomlkit
 from sidecar.hosts.setup import jsonc
 
 _NAME = "sidecar"
-_KINDS: dict[type, str] = {dict: "an object", list: "a list", str: "text", int: "a number"}
+_KINDS: dict[type, str] = {dict: "an object", list: "a list", str: "text"}
 
 
 @dataclass
@@ -57,18 +57,32 @@ class Skill(Entry):
         return ""
 
 
-class JsonServer(Entry):
+class JsonEntry(Entry):
+    @property
+    def _header(self) -> dict[str, Any]:
+        """What the host wants in any such file, like `"version": 1`."""
+        return {key: value for key, value in json.loads(self.snippet).items() if not isinstance(value, dict)}
+
+    def _document(self, text: str) -> jsonc.Document:
+        return jsonc.Document(text or json.dumps(self._header, indent=2) + "\n")
+
+    def _unless_empty(self, document: jsonc.Document) -> str:
+        bare = ("{}", json.dumps(self._header, separators=(",", ":")))
+        return "" if "".join(document.text.split()) in bare else document.text
+
+
+class JsonServer(JsonEntry):
     title = "MCP server"
 
     @property
     def _section(self) -> str:
-        return str(next(iter(json.loads(self.snippet))))
+        return str(next(key for key in json.loads(self.snippet) if key not in self._header))
 
     def programs(self, text: str) -> list[str]:
         return _server_programs(member(jsonc.Document(text).value, self._section, dict))
 
     def added(self, text: str, program: str) -> str:
-        document, section = jsonc.Document(text), self._section
+        document, section = self._document(text), self._section
         entry = json.loads(self.snippet)[section][_NAME]
         servers = ensure(document, (), section, dict)
         if _NAME not in servers:
@@ -82,7 +96,7 @@ class JsonServer(Entry):
         if _NAME not in member(document.value, self._section, dict):
             return text
         document.remove((self._section, _NAME))
-        return _unless_empty(document)
+        return self._unless_empty(document)
 
 
 class TomlServer(Entry):
@@ -144,7 +158,3 @@ def ensure(document: jsonc.Document, path: jsonc.Path, key: str, kind: type) -> 
     if key not in container:
         document.add(path, key, value)
     return value
-
-
-def _unless_empty(document: jsonc.Document) -> str:
-    return "" if "".join(document.text.split()) == "{}" else document.text

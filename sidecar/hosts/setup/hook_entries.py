@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sidecar.hosts.setup import jsonc
-from sidecar.hosts.setup.entries import Entry, can_run, ensure, member
+from sidecar.hosts.setup.entries import Entry, JsonEntry, can_run, ensure, member
 
 _COMMAND_FIELDS = ("command", "bash", "powershell")
 # `sidecar hook`, `/bin/sidecar hook 2>>log` and `X=1 sidecar hook --host codex`, but not `mysidecar hook`.
@@ -30,25 +30,26 @@ class HookEntry(Entry):
         return [] if self.scope == "project" else ["--scope", self.scope]
 
 
-class Hooks(HookEntry):
+class Hooks(HookEntry, JsonEntry):
     """Under `hooks`, each event has a list of hooks, or of groups that have their own `hooks`."""
 
     def programs(self, text: str) -> list[str]:
         return list(dict.fromkeys(_program(hook) for _, hook in _our_hooks(jsonc.Document(text))))
 
     def added(self, text: str, program: str) -> str:
-        document, snippet = jsonc.Document(text), json.loads(self.snippet)
-        if "version" in snippet and not member(document.value, "version", int):
-            document.add((), "version", snippet["version"])
+        document = self._document(text)
         ensure(document, (), "hooks", dict)
         present = list(_our_hooks(document))
-        for event, [group] in snippet["hooks"].items():
+        groups = {event: group for event, [group] in json.loads(self.snippet)["hooks"].items()}
+        for path, hook in present:
+            group = groups.get(path[1], groups["SessionStart"])
+            self._upgrade(document, path, hook, group.get("hooks", [group])[0], program)
+            own = document.value["hooks"][path[1]][path[2]]
+            is_alone = len(own.get("hooks", [hook])) == 1  # or the matcher is another hook's too
+            if is_alone and own.get("matcher") == _RELEASED_MATCHER and "matcher" in group:
+                document.replace((*path[:3], "matcher"), group["matcher"])
+        for event, group in groups.items():
             wanted = group.get("hooks", [group])[0]
-            for path, hook in present:
-                if path[1] == event:
-                    self._upgrade(document, path, hook, wanted, program)
-                    if document.value["hooks"][event][path[2]].get("matcher") == _RELEASED_MATCHER:
-                        document.replace((*path[:3], "matcher"), group.get("matcher", ""))
             if all(path[1] != event for path, _ in present):
                 wanted |= self._commands(wanted, program)
                 ensure(document, ("hooks",), event, list)
@@ -61,7 +62,7 @@ class Hooks(HookEntry):
             (_, event, number, *_), hook = found
             is_alone = document.value["hooks"][event][number].get("hooks") == [hook]
             document.remove(found[0][:3] if is_alone else found[0])
-            text = "" if re.sub(r'\s|"version":\s*1', "", document.text) == "{}" else document.text
+            text = self._unless_empty(document)
         return text
 
     def _commands(self, wanted: dict[str, Any], program: str) -> dict[str, str]:
