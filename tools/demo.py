@@ -1,6 +1,7 @@
 """Sidecar's main job, through the real language server, on a scratch clone with a scratch home."""
 
 import argparse
+import shlex
 import subprocess
 import textwrap
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ from tests.support.sandbox import Repo
 FLIPS = {" == ": " != ", " != ": " == ", " === ": " !== ", " and ": " or ", " && ": " || ", " + ": " - "}
 FLIPS |= {" is not ": " is ", " is None": " is not None", "False": "True", "false": "true", " 0": " 1"}
 SEVERITIES = {1: "Error", 2: "Warning", 3: "Information", 4: "Hint"}
+MOST_LINES = 20
 LARGEST_FILE = 100_000
 
 
@@ -79,6 +81,16 @@ def answer(method: str, text: str) -> None:
     print(f"  {method} ->\n{textwrap.indent(text or 'nothing', '    | ', lambda _: True)}", flush=True)
 
 
+def first_look(repo: Repo) -> None:
+    step("1. See what the repository has already written down")
+    found = repo.cli("init").stdout
+    answer("sidecar init", found.strip())
+    command = shlex.split(found.rpartition("Next: ")[2])
+    if command[1] in ("docs", "why"):
+        lines = repo.cli(*command[1:], status=None).stdout.strip().split("\n")
+        answer(shlex.join(command), "\n".join(lines[:MOST_LINES] + ["…"] * (len(lines) > MOST_LINES)))
+
+
 class Demo:
     def __init__(self, repo: Repo, editor: Editor) -> None:
         self.repo, self.editor = repo, editor
@@ -88,7 +100,7 @@ class Demo:
 
     def attach_a_note(self) -> None:
         symbol = self.noted.symbol
-        step(f"1. Attach a note to {self.id(self.noted)} and hover on its name")
+        step(f"2. Attach a note to {self.id(self.noted)} and hover on its name")
         quote = self.original.split("\n")[self.noted.line - 1]
         stored = self.editor.request(
             "sidecar/storeMemory",
@@ -104,7 +116,7 @@ class Demo:
         answer("textDocument/hover", hover["contents"]["value"])
 
     def change_the_code(self) -> None:
-        step("2. Change the code, without saving")
+        step("3. Change the code, without saving")
         header = self.original.split("\n")[self.noted.symbol.line - 1]
         self.type(self.describe(self.noted), self.noted.on(self.original))
         self.type("Undo.", self.original)
@@ -115,7 +127,7 @@ class Demo:
         self.type(f"Undo, and add white space to {self.noted.symbol.name}.", reformat.on(self.original))
 
     def save_and_commit(self) -> None:
-        step("3. Save, let another program write, and commit")
+        step("4. Save, let another program write, and commit")
         since = self.editor.request("sidecar/changesSince", since="now")["until"]
         print(f"Change {self.noted.symbol.name} again, and save.")
         self.editor.replace(self.path, self.noted.on(self.original))
@@ -129,7 +141,7 @@ class Demo:
         self.episodes(since)
 
     def notes_and_conflicts(self) -> None:
-        step("4. List the file's notes, and check for conflicts with an agent")
+        step("5. List the file's notes, and check for conflicts with an agent")
         notes = self.editor.request("sidecar/memoryByPath", path=self.path)["memories"]
         lines = [f"{m['freshness']}: {m['title']} ({m.get('suspect_reason', 'not suspect')})" for m in notes]
         answer("sidecar/memoryByPath", "\n".join(lines))
@@ -184,9 +196,10 @@ def main() -> None:
     with scratch() as sandbox:
         repo = clone(sandbox, found.stdout.decode().split("\n")[0])
         print(
-            f"Running `sidecar lsp` on a scratch clone of {source}. Its answers follow a |.",
+            f"Running Sidecar on a scratch clone of {source}. Its answers follow a |.",
             flush=True,
         )
+        first_look(repo)
         with Editor(repo.root, repo.env) as editor:
             demo = Demo(repo, editor)
             demo.attach_a_note()

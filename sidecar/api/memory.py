@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from sidecar.api.documents import DocumentKind, Passage
 from sidecar.api.history import Event, HotSymbol, TargetFilter
 from sidecar.api.memory_choices import (
     EdgeType,
@@ -137,6 +138,8 @@ class MemoriesAt(Struct, omit_defaults=True):
     memories: list[MatchedMemory]
     total: int
     next_cursor: str | None
+    passages: list[Passage]
+    """What the repository's documents say of it, the closest first. On the first page."""
     notice: str | None = None
     """That the target does not exist, with near names."""
 
@@ -160,6 +163,8 @@ class RelevantParams(Params, kw_only=True):
 class RelevantMemories(Struct):
     memories: list[RelevantMemory]
     omitted: int
+    passages: list[Passage]
+    """From the repository's documents, in the room that the notes leave."""
 
 
 GET_RELEVANT_MEMORY = Operation(
@@ -189,6 +194,8 @@ class SearchResults(Struct, omit_defaults=True):
     next_cursor: str | None
     mode: Literal["keyword", "hybrid"]
     """`hybrid` ranks by meaning too."""
+    passages: list[Passage]
+    """From the repository's documents, by keyword. On the first page of a search that has no filter."""
     notice: str | None = None
 
 
@@ -296,6 +303,7 @@ class Stats(Struct):
     orphaned: int
     unreadable: int
     """Note files that do not parse. `sidecar status` names them."""
+    documents: dict[DocumentKind, int]
 
 
 class Briefing(Struct):

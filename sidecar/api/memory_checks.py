@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from msgspec import Struct
 
+from sidecar.api.documents import DeadReference
 from sidecar.api.memory import AnchorDiff, Memory
 from sidecar.api.memory_choices import FailOn
 from sidecar.api.operation import Operation, Params, doc
@@ -138,6 +139,8 @@ class CheckReport(Struct):
     """Among all that were checked, like `changed`."""
     changed: int
     """Stale or drifted, but not suspect."""
+    dead_references: list[DeadReference]
+    unchecked_references: int
 
 
 CHECK_MEMORIES = Operation(

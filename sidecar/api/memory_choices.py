@@ -15,7 +15,7 @@ Status = Literal["draft", "active", "rejected", "superseded", "archived", "compl
 Scope = Literal["local", "shared", "global"]
 Freshness = Literal["fresh", "unknown", "elsewhere", "drifted", "stale", "orphaned"]
 """From best to worst."""
-FailOn = Literal[Freshness, "suspect"]
+FailOn = Literal[Freshness, "suspect", "dead"]
 EdgeType = Literal["related", "derived_from", "supersedes", "contradicts", "evolves"]
 
 OPEN_ENDED: tuple[MemoryType, ...] = ("task", "question")

@@ -3,7 +3,17 @@
 from difflib import get_close_matches
 from typing import Any
 
-from sidecar.api import fleet, history, hooks, memory, memory_checks, memory_writes, system, transcripts
+from sidecar.api import (
+    documents,
+    fleet,
+    history,
+    hooks,
+    memory,
+    memory_checks,
+    memory_writes,
+    system,
+    transcripts,
+)
 from sidecar.api.errors import not_found, quoted
 from sidecar.api.operation import Operation
 
@@ -12,6 +22,7 @@ _MODULES = (
     memory,
     memory_writes,
     memory_checks,
+    documents,
     transcripts,
     fleet,
     hooks,

@@ -37,6 +37,11 @@ class MemorySettings(Section, frozen=True):
     strict: Annotated[bool, doc("Every stale note is suspect, and so gets a warning.")] = False
 
 
+class DocsSettings(Section, frozen=True):
+    include: Annotated[tuple[str, ...], doc("Further documents, as gitignore patterns.")] = ()
+    exclude: Annotated[tuple[str, ...], doc("Files that are not read as documents, likewise.")] = ()
+
+
 class McpSettings(Section, frozen=True):
     allow_scan_sessions: Annotated[bool, doc("Let `scan_sessions` read agents' transcripts.")] = False
 
@@ -76,6 +81,7 @@ class DaemonSettings(Section, frozen=True):
 class Settings(Section, frozen=True):
     history: HistorySettings = HistorySettings()
     memory: MemorySettings = MemorySettings()
+    docs: DocsSettings = DocsSettings()
     mcp: McpSettings = McpSettings()
     hooks: HooksSettings = HooksSettings()
     hover: HoverSettings = HoverSettings()

@@ -13,14 +13,15 @@ from sidecar import __version__
 from sidecar.api.errors import SidecarError, not_found
 from sidecar.api.memory_choices import Freshness
 from sidecar.cli.call import print_json, shell_client
+from sidecar.cli.docs import COULD_NOT_RUN, print_references, print_unchecked
 from sidecar.cli.notes.output import change, patch_option, place, print_note, tally
 from sidecar.cli.output import Json, dim, json_option, plain, print_error, printed_json, say, styled
 from sidecar.daemon.client import Client
 from sidecar.syntax.ids import path_of
+from sidecar.text.references import fate_of
 from sidecar.text.wording import counted
 
-_STATES = ("suspect", *get_args(Freshness)[1:])
-_COULD_NOT_RUN = 2
+_STATES = ("suspect", *get_args(Freshness)[1:], "dead")
 
 
 class Finding(NamedTuple):
@@ -29,6 +30,7 @@ class Finding(NamedTuple):
     line: int
     message: str
     key: str
+    level: str = "error"
 
 
 def _states(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[str]:
@@ -39,7 +41,7 @@ def _states(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> li
 
 
 @click.command()
-@click.option("--base", metavar="REV", help="Only notes that the change since REV affects.")
+@click.option("--base", metavar="REV", help="Only what the change since REV affects.")
 @click.option(
     "--fail-on",
     multiple=True,
@@ -57,6 +59,7 @@ def check(base: str | None, fail_on: list[str], with_local: bool, form: str, pat
     """Fail if a shared note is stale. For CI and commit hooks.
 
     `--fail-on suspect,orphaned` is quieter: it passes changes that probably leave a note true.
+    Dead references in documents are reported, and fail only with `--fail-on dead`.
 
     Exits 1 if a note fails, 2 if it could not run or could not read a note, and else 0.
     """
@@ -70,20 +73,27 @@ def check(base: str | None, fail_on: list[str], with_local: bool, form: str, pat
         report = call_standalone(client, os.environ, "check_memories", params)
     except SidecarError as error:
         print_error(error)
-        sys.exit(_COULD_NOT_RUN)
+        sys.exit(COULD_NOT_RUN)
     findings = list(_findings(report, fail_on, root))
     if form == "sarif":
         print_json(_sarif(findings, report))
     elif not printed_json(report):
         _print_annotations(findings) if form == "github" else _print_text(report, root, patch)
         _print_summary(report, fail_on, is_default)
-    sys.exit(1 if report["failures"] else _COULD_NOT_RUN if report["problems"] else 0)
+    has_failed = report["failures"] or (report["dead_references"] and "dead" in fail_on)
+    sys.exit(1 if has_failed else COULD_NOT_RUN if report["problems"] else 0)
 
 
 def _print_summary(report: Json, fail_on: list[str], is_default: bool) -> None:
     failed = [failure["memory"] for failure in report["failures"]]
-    states = " or ".join(filter(None, (", ".join(fail_on[:-1]), fail_on[-1])))
-    say(f"{counted(report['checked'], 'note')} checked, {len(failed) or 'none'} {states}.")
+    if of_notes := [state for state in fail_on if state != "dead"]:
+        states = " or ".join(filter(None, (", ".join(of_notes[:-1]), of_notes[-1])))
+        say(f"{counted(report['checked'], 'note')} checked, {len(failed) or 'none'} {states}.")
+    if (dead := report["dead_references"]) or "dead" in fail_on:
+        hints = ["To mend them: sidecar docs --fix"] * any("replacement" in each for each in dead)
+        hints += ["To fail on that: --fail-on dead"] * ("dead" not in fail_on)
+        say(f"{counted(len(dead), 'dead reference')} in documents.", *map(dim, hints[:1]))
+    print_unchecked(report["unchecked_references"])
     if report["orphaned"]:
         say(dim(f"{counted(report['orphaned'], 'note')} orphaned. To fail on that: --fail-on orphaned"))
     if passing := report["suspect"] - sum(note["suspect"] for note in failed):
@@ -129,6 +139,9 @@ def _findings(report: Json, fail_on: list[str], root: str) -> Iterator[Finding]:
             message = "\n".join(filter(None, lines))
             key = f"{note['id']} {anchor['target']}"
             yield Finding(f"{anchor['freshness']}-memory", path, anchor["line"] or 1, message, key)
+    for dead in report["dead_references"]:
+        level, key = "error" if "dead" in fail_on else "warning", f"{dead['doc']} {dead['name']}"
+        yield Finding("dead-reference", dead["doc"], dead["line"], f"{fate_of(dead)}.", key, level)
     for problem in report["problems"]:
         path = _relative(problem["file"], root)
         yield Finding(
@@ -159,6 +172,7 @@ def _print_text(report: Json, root: str, patch: bool) -> None:
     for failure in report["failures"]:
         print_note(failure["memory"], failure["diffs"], patch=patch)
         say()
+    print_references(report["dead_references"])
     for problem in report["problems"]:
         say(
             styled(f"{_relative(problem['file'], root)}:{problem['line']}:", "red"), plain(problem["message"])
@@ -168,7 +182,7 @@ def _print_text(report: Json, root: str, patch: bool) -> None:
 def _print_annotations(findings: list[Finding]) -> None:
     for each in findings:
         path = _escaped(each.path).replace(":", "%3A").replace(",", "%2C")
-        say(f"::error file={path},line={each.line},title={each.rule}::{_escaped(each.message)}")
+        say(f"::{each.level} file={path},line={each.line},title={each.rule}::{_escaped(each.message)}")
 
 
 def _escaped(text: str) -> str:
@@ -186,7 +200,7 @@ def _sarif(findings: list[Finding], report: Json) -> Json:
     results = [
         {
             "ruleId": each.rule,
-            "level": "error",
+            "level": each.level,
             # In SARIF's plain text, braces are placeholders and square brackets make links.
             "message": {"text": each.message.translate({123: "{{", 125: "}}", 91: "\\[", 93: "\\]"})},
             "locations": [
@@ -204,6 +218,9 @@ def _sarif(findings: list[Finding], report: Json) -> Json:
     run = {
         "tool": {"driver": {"name": "sidecar", "version": __version__, "rules": rules}},
         "results": results,
-        "properties": {name: report[name] for name in ("checked", "suspect", "changed", "unknown")},
+        "properties": {
+            name: report[name]
+            for name in ("checked", "suspect", "changed", "unknown", "unchecked_references")
+        },
     }
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}

@@ -32,6 +32,7 @@ SECTIONS: dict[str, dict[str, str]] = {
         "inbox": "notes.review",
         "approve": "notes.review",
         "reject": "notes.review",
+        "docs": "docs",
         "check": "check",
     },
     "History": {
@@ -55,7 +56,7 @@ SECTIONS: dict[str, dict[str, str]] = {
         "call": "integrations",
     },
     "Maintenance": {
-        "init": "maintenance",
+        "init": "init",
         "status": "maintenance",
         "doctor": "doctor",
         "stop": "maintenance",

@@ -1,4 +1,4 @@
-"""Commands for the daemon and the store: init, status, stop, reindex, purge and export."""
+"""Commands for the daemon and the store: status, stop, reindex, purge and export."""
 
 import os
 
@@ -10,23 +10,6 @@ from sidecar.cli.output import Json, dim, json_option, plain, printed_json, say,
 from sidecar.text.wording import counted
 
 _SKIPPED_SHOWN = 5
-
-
-@click.command()
-@json_option
-def init() -> None:
-    """Create the store and index this repository's history.
-
-    This is optional: any command starts indexing in the background. This one waits until it is done.
-    """
-    client = shell_client()
-    wait_for_index(client)
-    state = client.call("get_status")
-    if not printed_json(state):
-        indexed = f"{counted(state['index']['total'], 'commit')} and {counted(state['files'], 'file')}"
-        say(f"Indexed {indexed} in {styled(state['repo_id'], bold=True)}.")
-        _print_problems(state)
-        say(dim("Try: sidecar hotspots · sidecar log SYMBOL · sidecar note SYMBOL 'why it is so'"))
 
 
 @click.command()
@@ -59,10 +42,10 @@ def status() -> None:
         table([(plain(file["path"]), dim(file["reason"])) for file in partly], "  ")
     if unread := state["unread_count"]:
         say(dim(f"\n{counted(unread, 'file')} not read yet: run sidecar status again to check the rest."))
-    _print_problems(state)
+    print_problems(state)
 
 
-def _print_problems(state: Json) -> None:
+def print_problems(state: Json) -> None:
     for problem in state["problems"]:
         say(styled("warning:", "yellow", bold=True), plain(problem))
 

@@ -1,6 +1,7 @@
 """The parts of the core, wired together."""
 
 from sidecar.daemon.system import System
+from sidecar.documents.service import Documents
 from sidecar.fleet.service import Fleet
 from sidecar.history.service import History
 from sidecar.hooks.service import Hooks
@@ -12,9 +13,12 @@ from sidecar.transcripts.service import Transcripts
 
 
 def make_services(repository: Repository, monitors: Monitors, history: History) -> list[Service]:
+    documents = Documents(history)
     fleet = Fleet(repository, monitors, history)
     transcripts = Transcripts(repository)
-    notes = NoteService(repository, monitors, history, fleet.intent_targets, transcripts.count_unread)
-    services: list[Service] = [history, fleet, notes]
-    services += [transcripts, Hooks(repository, history, notes, fleet)]
+    notes = NoteService(
+        repository, monitors, history, documents, fleet.intent_targets, transcripts.count_unread
+    )
+    services: list[Service] = [history, fleet, notes, documents]
+    services += [transcripts, Hooks(repository, history, notes, documents, fleet)]
     return [*services, System(repository, monitors, history, services)]

@@ -183,6 +183,8 @@ class Follower:
     ) -> str | None:
         key = (parent, commit, worktree.settings.history.exclude)
         changes = self._changes.get(key)
+        # Until the index learns that the clone was deepened, it takes that commit to have added everything.
+        is_indexable = is_indexable and commit not in self._store.cut_off
         if changes is None and is_indexable and (number := self._indexer.whole_digest_of(commit)):
             changes = self._store.id_changes(number)
             changes = changes if self._indexer.whole_digest_of(commit) else None  # a reindex came between
@@ -190,6 +192,8 @@ class Follower:
             if _stays(symbol, self._code(worktree, parent), self._code(worktree, commit), backward):
                 return symbol
             [files] = self._repository.git.parent_differences([(commit, parent)])
+            if symbol == path_of(symbol) and all(file[2 if backward else 1] for file in files):
+                return None  # the file is gone, and no other came in its place
             kept = [file for file in files if not worktree.is_excluded(file[0])]
             return _mapped(symbol, _id_changes(compare(*versions(self._repository.sources, kept))), backward)
         return _mapped(symbol, self._changes.put(key, changes, len(changes) + 1), backward)

@@ -5,10 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from sidecar.api.fleet import Assessment, FinishParams, Recording
-from sidecar.api.history import ChangesSinceParams, PathsParams
+from sidecar.api.history import Change, ChangesSinceParams, PathsParams
 from sidecar.api.hooks import HANDLE_HOOK, HookParams, HookReply
 from sidecar.api.memory import BriefingParams, Memory
 from sidecar.api.memory_choices import OPEN_ENDED
+from sidecar.documents.service import MOST_UNASKED, Documents
 from sidecar.fleet.service import Fleet
 from sidecar.fleet.work.model import is_within
 from sidecar.history.service import History
@@ -21,7 +22,10 @@ from sidecar.hosts.registry import HOSTS
 from sidecar.memory.service import NoteService
 from sidecar.repo.cache import Cache
 from sidecar.repo.call import Call, Handler, Service
+from sidecar.repo.disk.listing import matcher
 from sidecar.repo.repository import Repository
+from sidecar.repo.targets import Target
+from sidecar.syntax.ids import path_of
 
 _FIRST_LOOK = "7d ago"
 _BRIEFING_TOKENS = 1500
@@ -30,8 +34,11 @@ _BRIEFED = "briefing"
 
 
 class Hooks(Service):
-    def __init__(self, repository: Repository, history: History, notes: NoteService, fleet: Fleet) -> None:
+    def __init__(
+        self, repository: Repository, history: History, notes: NoteService, documents: Documents, fleet: Fleet
+    ) -> None:
         self._history, self._notes, self._fleet = history, notes, fleet
+        self._documents = documents
         self._conversations = Conversations(repository.database, repository.clock)
         self._shell = ShellRuns(history, repository.clock)
         self._repeats = Repeats()
@@ -97,6 +104,7 @@ class Hooks(Service):
             return HookReply(None, wording.joined(reasons))
         self._history.expect_save(call, PathsParams(paths=_paths(params)))
         paragraphs = [*_collision(conversation, collisions), *self._notes_on(call, conversation, edit)]
+        paragraphs += self._passages_on(call, conversation, params, edit)
         if HOSTS[params.host].passes_on_context_before_tool:
             return HookReply(wording.joined(paragraphs))
         self._postponed.put(call.actor.name, [*(self._postponed.get(call.actor.name) or []), *paragraphs])
@@ -116,6 +124,33 @@ class Hooks(Service):
         shown, paragraphs = wording.notes([note for note in notes if note.id not in conversation.told])
         conversation.tell(*(note.id for note in shown))
         return paragraphs
+
+    def _passages_on(
+        self, call: Call, conversation: Conversation, params: HookParams, edit: PlannedEdit
+    ) -> list[str]:
+        """The two closest, once. Were the next two shown at the next edit, there would be no end to them."""
+        is_loaded = matcher(tuple(f"/{each}" for each in HOSTS[params.host].instruction_files), "hosts")
+        targets = [Target.of(each, call.code) for each in edit.symbols]
+        found = self._documents.before_edit(call, targets, is_loaded)[:MOST_UNASKED]
+        news = {
+            key: each for each in found if (key := f"{each.doc} {each.text[:80]}") not in conversation.told
+        }
+        conversation.tell(*news)
+        return wording.passages(list(news.values()))
+
+    def _left_behind(self, call: Call, conversation: Conversation, nodes: list[Change]) -> list[str]:
+        """The references in documents that this edit has killed."""
+        if not any(node.previous or "removed" in node.changes for node in nodes):
+            return []
+        paths = {path_of(node.previous or node.symbol) for node in nodes}
+        news = {
+            key: each
+            for each in self._documents.dead_since(call, "HEAD").references
+            if any(path == path_of(each.was) or path.startswith(each.was) for path in paths)
+            and (key := f"dead {each.doc} {each.name}") not in conversation.told
+        }
+        conversation.tell(*news)
+        return wording.dead_references(list(news.values()))
 
     def _after_tool(self, call: Call, conversation: Conversation, params: HookParams) -> list[str]:
         paths = self._shell.end(call, params) if params.command else _paths(params)
@@ -141,7 +176,11 @@ class Hooks(Service):
         conversation.tell(*_true_facts(news))
         recording = self._fleet.after_edit(call, nodes)
         paragraphs = [*_collision(conversation, recording), *wording.put_in_doubt(news)]
-        return [*([wording.recorded(recording), *paragraphs] if paragraphs else []), *wording.changed(news)]
+        return [
+            *([wording.recorded(recording), *paragraphs] if paragraphs else []),
+            *self._left_behind(call, conversation, nodes),
+            *wording.changed(news),
+        ]
 
 
 def _paths(params: HookParams) -> list[str]:

@@ -2,9 +2,13 @@
 
 from collections.abc import Sequence
 
+import msgspec
+
+from sidecar.api.documents import DeadReference, Passage
 from sidecar.api.fleet import Assessment, Recording
 from sidecar.api.history import Arrivals, Episode
 from sidecar.api.memory import Briefing, Memory, Mention
+from sidecar.text.references import fate_of
 from sidecar.text.wording import age, and_more, counted, listed, shorten
 
 MAX_CHARACTERS = 9_500  # Claude Code passes on 10,000
@@ -64,6 +68,10 @@ def briefing(found: Briefing, *, pins_only: bool) -> list[str]:
         else:
             count += " in all"
         paragraphs.append(f"{count}. get_relevant_memory finds those for a task, get_memory reads one.")
+    if (records := found.stats.documents["decision"]) and not pins_only:
+        paragraphs.append(
+            f"{counted(records, 'decision record')}. get_relevant_memory finds those for a task."
+        )
     if found.unread_turns and not pins_only:
         turns = counted(found.unread_turns, "unread turn")
         paragraphs.append(f"Conversations here have {turns}, which scan_sessions returns.")
@@ -102,6 +110,31 @@ def _note(note: Memory) -> str:
     if note.contradicted_by:
         lines.append(f"Contradicted by {shorten(', '.join(note.contradicted_by), 100)}.")
     return "\n  ".join(lines)
+
+
+def passages(found: Sequence[Passage]) -> list[str]:
+    lines = []
+    for each in found:
+        about = ", ".join(
+            filter(None, (f"{each.kind} {each.doc}:{each.line}", each.heading, each.superseded))
+        )
+        lines.append(f"- [{shorten(about, 400)}] {shorten(each.text, 500)}")
+    return ["\n".join(["The repository's documents say of this code:", *lines])] if lines else []
+
+
+def dead_references(found: Sequence[DeadReference]) -> list[str]:
+    lines = [
+        f"- {shorten(each.doc, 200)}:{each.line}: {fate_of(msgspec.to_builtins(each))}"
+        for each in found[:_NOTES_IN_DOUBT]
+    ]
+    advice = (
+        "`sidecar docs --base HEAD` lists them all, and with `--fix` rewrites those that have a new name."
+    )
+    return (
+        ["\n".join(["After this edit, documents name what no longer exists:", *lines, advice])]
+        if lines
+        else []
+    )
 
 
 def put_in_doubt(news: Sequence[Memory]) -> list[str]:

@@ -27,7 +27,8 @@ def actions(session: Session, params: types.CodeActionParams) -> list[types.Code
     project, document = found
     placed = project.notes.in_document(document)
     is_asked_for = context.trigger_kind != types.CodeActionTriggerKind.Automatic
-    if not (is_asked_for or any(_is_pending(note) for note in placed)):
+    dead = project.docs.dead.get(document.path)
+    if not (is_asked_for or dead or any(_is_pending(note) for note in placed)):
         return []  # some editors ask at each move of the cursor
     selection = Selection(document, params.range)
     offered = []
@@ -39,6 +40,7 @@ def actions(session: Session, params: types.CodeActionParams) -> list[types.Code
                 types.CodeAction(each.title, ON_NOTES, ours or None, command=each)
                 for each in _on_note(document, note)
             ]
+        offered += dead.fixes(document.uri, document.buffer, params.range) if dead else ()
     if is_asked_for and _is_wanted(ON_CODE, context):
         offered += [types.CodeAction(each.title, ON_CODE, command=each) for each in _on_code(selection)]
     if session.editor.can("textDocument.codeAction.codeActionLiteralSupport"):

@@ -55,6 +55,8 @@ def _find(editor: Editor, project: Project | None, document: Document) -> Iterat
         for note in troubled:
             if severity := severities[_setting(note)]:
                 yield _of_note(editor, document, note, severity)
+        if dead := project.docs.dead.get(document.path):
+            yield from dead.diagnostics(document.buffer)
         for work in project.live_work:
             symbol = work.path == document.path and document.outline.symbols.get(work.key)
             if symbol and (severity := _severity(project, "live_work")):

@@ -1,15 +1,17 @@
 """Hover: a symbol's notes and its last change, from what this process already knows."""
 
-import re
+from pathlib import Path
 
 from lsprotocol import types
 
+from sidecar.api.documents import Passage
 from sidecar.api.history import LastChange
 from sidecar.lsp.hover_at_use import noted_use
 from sidecar.lsp.markup import Markdown, Plain, one_line, shortened
 from sidecar.lsp.session import Session
 from sidecar.memory.freshness.placed_notes import PlacedNote
-from sidecar.text.wording import age, counted, title_and_rest
+from sidecar.syntax.model import FILE_KEY
+from sidecar.text.wording import age, commit_body, counted, title_and_rest
 
 _WHOLE_NOTES = 3
 _NAMED_NOTES = 5
@@ -17,7 +19,7 @@ _BODY = 700, 14
 """The most characters and lines."""
 _RATIONALE = 400, 8
 _COMMIT_REASON = 280
-_TRAILER = re.compile(r"(?im)^([\w-]+-(by|id|to|on)|fixes|closes|refs?):.*$|^\(cherry picked from .*$")
+_PASSAGE = 400
 _SUSPECT = "May be stale"
 _STATES = {
     "stale": "Code changed, probably still true",
@@ -41,9 +43,9 @@ def hover(session: Session, params: types.HoverParams) -> types.Hover | None:
         wanted = session.editor.options.hover_history
         shows_history = notes or (project.settings.hover.history if wanted is None else wanted)
         change = project.last_changes.of(document.path, symbol.key) if shows_history else None
-        span = document.name_range(symbol)
+        span, passages = document.name_range(symbol), project.docs.passages(document.path, symbol.key)
     elif use := noted_use(project, document, line, column):
-        notes, span = use.notes, use.range
+        notes, span, passages = use.notes, use.range, []
         change = project.last_changes.of(use.path, notes[0].symbol.key)
     else:
         notes, change, span = (
@@ -51,10 +53,12 @@ def hover(session: Session, params: types.HoverParams) -> types.Hover | None:
             None,
             document.buffer.range(line),
         )
+        passages = project.docs.passages(document.path, FILE_KEY) if line == 1 else []
     markup = session.editor.markup
     parts = [_note(markup, note) for note in notes[:_WHOLE_NOTES]]
     parts += [_others(markup, notes[_WHOLE_NOTES:])] if notes[_WHOLE_NOTES:] else []
-    parts += [_last_change(markup, change, with_reason=not notes)] if change else []
+    parts += [_passage(markup, project.place.root, each) for each in passages]
+    parts += [_last_change(markup, change, with_reason=not (notes or passages))] if change else []
     kind = types.MarkupKind.Markdown if isinstance(markup, Markdown) else types.MarkupKind.PlainText
     return types.Hover(types.MarkupContent(kind, markup.rule.join(parts)), span) if parts else None
 
@@ -81,6 +85,13 @@ def _note(markup: Plain, note: PlacedNote) -> str:
     facts = [memory.type.replace("_", " "), memory.author.name, age(memory.created_at)]
     facts += ["fresh"] if note.freshness == "fresh" else []
     return "\n\n".join([*blocks, markup.faint(markup.literal(" · ".join(facts)))])
+
+
+def _passage(markup: Plain, root: str, passage: Passage) -> str:
+    link = markup.link(f"{passage.doc}:{passage.line}", f"{Path(root, passage.doc).as_uri()}#L{passage.line}")
+    blocks = [link + (f" · {markup.literal(passage.heading)}" if passage.heading else "")]
+    blocks += [markup.strong(markup.literal(passage.superseded))] if passage.superseded else []
+    return "\n\n".join([*blocks, markup.prose(shortened(passage.text, _PASSAGE))])
 
 
 def _cut(text: str, characters: int, lines: int) -> str:
@@ -120,5 +131,5 @@ def _last_change(markup: Plain, change: LastChange, *, with_reason: bool) -> str
         f"{verb} {age(change.reference_time)} by {markup.literal(change.actor.name)} "
         f"in {markup.code(change.commit[:7])}: {markup.literal(change.summary)}"
     )
-    reason = _TRAILER.sub("", change.message[:4000]).strip().partition("\n\n")[0] if with_reason else ""
+    reason = commit_body(change.message).partition("\n\n")[0] if with_reason else ""
     return f"{line}\n\n{markup.prose(one_line(reason, _COMMIT_REASON))}" if reason else line

@@ -55,6 +55,10 @@ class Plain:
     def code(self, text: str) -> str:
         return one_line(text)
 
+    def link(self, label: str, address: str) -> str:
+        """To an address of Sidecar's own making."""
+        return one_line(label)
+
 
 class Markdown(Plain):
     rule = "\n\n---\n\n"
@@ -88,6 +92,9 @@ class Markdown(Plain):
         text = one_line(text)
         ticks = _ticks(text, 1)
         return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
+
+    def link(self, label: str, address: str) -> str:
+        return f"[{self.code(label)}]({address})"
 
 
 def fenced(text: str, language: str = "") -> str:

@@ -17,6 +17,7 @@ from sidecar.lsp.document import Document
 from sidecar.lsp.editor import Editor
 from sidecar.lsp.last_changes import LastChanges
 from sidecar.lsp.progress import Progress
+from sidecar.lsp.project_documents import ProjectDocuments
 from sidecar.lsp.project_notes import ProjectNotes
 from sidecar.lsp.refresher import Refresher
 from sidecar.repo.discovery import Home
@@ -47,6 +48,7 @@ class Project:
         self.notes = ProjectNotes(
             daemon, self.documents, editor.report_error, self.show, self.last_changes.keep_for
         )
+        self.docs = ProjectDocuments(editor, daemon, self.documents, self.show)
         self.live_work: list[LiveSymbol] = []
         self._publish = publish
         self._decide = decide
@@ -76,10 +78,12 @@ class Project:
         self.documents[document.uri] = document
         self.daemon.resume()
         self.notes.invalidate([document.path])
+        self.docs.file_opened(document.path)
         self._fleet.refresh()
 
     def remove(self, document: Document) -> None:
         del self.documents[document.uri]
+        self.docs.file_closed(document.path)
         self.notes.refresher.refresh(_DEBOUNCE_SECONDS)
 
     async def call(self, operation: str, params: object) -> Json:
@@ -114,6 +118,7 @@ class Project:
     def close(self) -> None:
         self.daemon.close()
         self.progress.end()
+        self.docs.close()
         for refresher in (self.notes.refresher, self.last_changes.refresher, self._fleet, self._notifier):
             refresher.close()
 
@@ -140,6 +145,7 @@ class Project:
             paths = event["paths"] if 0 < len(event["paths"]) < _MOST_PATHS_IN_EVENT else None
             self.notes.invalidate(paths, _DEBOUNCE_SECONDS)
             self.last_changes.invalidate(paths, _DEBOUNCE_SECONDS)
+            self.docs.code_changed()
             self._fleet.refresh(_DEBOUNCE_SECONDS)
         if kind in _TOPICS:
             self._topics.add(kind)
@@ -149,6 +155,7 @@ class Project:
         """Whatever was fetched before now may have missed an event."""
         self.notes.changed()
         self.last_changes.invalidate()
+        self.docs.code_changed()
         self._fleet.refresh()
         self._topics.update(_TOPICS)
         self._notifier.refresh(_DEBOUNCE_SECONDS)

@@ -83,6 +83,7 @@ class Session:
             self._anchors.refresh(_PAUSE_SECONDS)
         elif project := self.project_of(document):  # it may use other noted symbols now
             project.notes.refresher.refresh(_PAUSE_SECONDS)
+            project.docs.typed_in(document.path)
 
     def publish_typed(self) -> None:
         """Once for all the keystrokes that have arrived together."""

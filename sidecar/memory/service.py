@@ -11,6 +11,7 @@ from sidecar.api import memory_writes as writes
 from sidecar.api.errors import invalid
 from sidecar.api.operation import Operation, P, R
 from sidecar.api.times import DAY
+from sidecar.documents.service import Documents
 from sidecar.history.service import History
 from sidecar.memory.anchors.code_versions import CodeVersions
 from sidecar.memory.operations import briefing, check, lookup, read, replies
@@ -47,12 +48,14 @@ class NoteService(Service):
         repository: Repository,
         monitors: Monitors,
         history: History,
+        documents: Documents,
         intent_targets: Callable[[Call, str], list[str]],
         unread_turns: Callable[[Call], int | None],
     ) -> None:
         self._repository = repository
         self._monitors = monitors
         self._history = history
+        self._documents = documents
         self._intent_targets = intent_targets
         self._unread_turns = unread_turns
         self._folders = NoteFolders(repository)
@@ -75,14 +78,15 @@ class NoteService(Service):
             self._writing(writes.CLOSE_MEMORY, Writer.close),
             self._writing(writes.LINK_MEMORIES, Writer.link),
             self._writing(writes.UNLINK_MEMORIES, Writer.unlink),
-            self._reading(api.GET_MEMORY_BY_PATH, read.by_path),
+            self._reading(api.GET_MEMORY_BY_PATH, partial(read.by_path, documents=self._documents)),
             self._reading(api.GET_MEMORY, read.details),
             self._reading(api.LIST_MEMORY_LINKS, read.links),
             Handler(
                 api.GET_MEMORY_COVERAGE, lambda call, params: briefing.coverage(self._view(call), params)
             ),
             self._reading(
-                api.SEARCH_MEMORY, lambda view, params: ranking.search(view, self._semantic, params)
+                api.SEARCH_MEMORY,
+                lambda view, params: ranking.search(view, self._semantic, self._documents, params),
             ),
             self._reading(api.GET_RELEVANT_MEMORY, self._relevant),
             self._reading(checks.GET_FILE_NOTES, read.file_notes, _EDITOR_SECONDS),
@@ -158,7 +162,8 @@ class NoteService(Service):
             by_words = ranking.ranked(
                 view, self._semantic, task, lambda ids: view.note_set.narrow(ids, "active"), _MOST_BY_WORDS
             ).notes
-        return briefing.relevant(view, targets, by_words, params.max_tokens)
+        passages = self._documents.for_task(view.call, targets, task)
+        return briefing.relevant(view, targets, by_words, passages, params.max_tokens)
 
     def briefing(self, call: Call, params: api.BriefingParams) -> api.Briefing:
         database, now = self._repository.database, self._repository.clock.now()
@@ -167,7 +172,12 @@ class NoteService(Service):
             database.value("SELECT request FROM briefings WHERE session = ?", session) if session else None
         )
         is_repeat = first_request is not None and not (call.is_repeat and first_request == call.request_id)
-        reply = briefing.briefing(self._view(call), params.max_tokens, short=is_repeat and not params.force)
+        reply = briefing.briefing(
+            self._view(call),
+            self._documents.counts(call),
+            params.max_tokens,
+            short=is_repeat and not params.force,
+        )
         reply.unread_turns = self._unread_turns(call)
         if session and first_request is None:
             database.write("DELETE FROM briefings WHERE given_at < ?", now - _SESSION_DAYS * DAY)
@@ -190,14 +200,14 @@ class NoteService(Service):
 
     def _check(self, call: Call, params: checks.CheckParams) -> checks.CheckReport:
         """Without `all`, private notes have no say, so that the result is the same as in CI."""
-        folders, base = self._folders, check.base_commit(call.worktree, params.base)
+        folders, base = self._folders, call.worktree.base_commit(params.base)
         folders.open(call.worktree)
         own = [*([folders.local] if params.all else []), folders.shared(call.monitor)]
         folders.refresh()
         notes = WorktreeNotes(own, self._history, self._code_versions, base)
         try:
             notes.hand_written.catch_up(call.worktree)
-            return check.check(View(notes, call), params, base)
+            return check.check(View(notes, call), params, base, self._documents.dead_since(call, params.base))
         finally:
             notes.live.close()
 

@@ -117,6 +117,15 @@ class NameIndex:
             lines = (line for line in entry.split("\n") if word in line and not line.startswith("\0"))
             yield from (Definition(path, *line.split("\0")) for line in lines)
 
+    def defined_in(self, code: Snapshot, path: str) -> list[Definition]:
+        blob, language = code.blobs.get(path), language_of(path)
+        if not (blob and language) or is_generated(self._checkout, path):
+            return []
+        key = f"{blob} {language.name}"
+        self._read(code, {path: key}, self._pool)
+        lines = self._entries.get(key, "").split("\n")
+        return [Definition(path, *line.split("\0")) for line in lines if line and not line.startswith("\0")]
+
     def names(self, code: Snapshot) -> set[str]:
         self._read(code, self._missing(code), self._pool)
         entries = (self._entries.get(key, "") for _, key in in_turns(self._keys_of(code)))

@@ -98,6 +98,11 @@ class Repository:
             self._gaps = (stamp, (common / "shallow").exists() or any(common.glob("objects/pack/*.promisor")))
         return self._gaps[1] and stamp
 
+    def shallow_commits(self) -> set[str]:
+        """Those at which a shallow clone's history ends."""
+        listing = Path(self.place.common_dir, "shallow")
+        return set(listing.read_text().split()) if listing.exists() else set()
+
     def unless_disk_is_full(self, record: Callable[[], object]) -> None:
         """Notes can be read on a full disk. The writes that are not recorded now will be later."""
         from duckdb import TransactionException

@@ -102,7 +102,7 @@ class Resolver:
             return self._at_line(file, int(at_line[2]))
         file = self._file(head) if key and head else None
         matches = self._in_file(file, key) if file else self._anywhere(text)
-        matches = _without_announcements(matches)
+        matches = without_announcements(matches)
         if not key and all(match.kind == "key" for match in matches) and (named := self._file(text)):
             return Target("file", named)
         if len(matches) == 1:
@@ -206,7 +206,7 @@ class Resolver:
         return [symbol for key in (*_nearest(typed, found), *found) for symbol in sorted(found[key])]
 
 
-def _without_announcements(matches: list[Definition]) -> list[Definition]:
+def without_announcements(matches: list[Definition]) -> list[Definition]:
     """A name means the code that runs, rather than its overload stubs or its prototype."""
     defined = [match for match in matches if match.role not in ("overload", "declaration")]
     names = {match.qualified for match in defined}

@@ -53,6 +53,13 @@ class Worktree:
             return self.head_code
         return self.repository.code_at(commit, self.settings.history.exclude)
 
+    def base_commit(self, base: str | None) -> str | None:
+        """What the base branch did since this one left it is not this change."""
+        if base is None or base == "HEAD":
+            return base and self.head
+        commit = self.git.commit(base)
+        return (self.head and self.git.merge_base(commit, self.head)) or commit
+
     def has_file(self, path: str) -> bool:
         """Whether a regular file is there now, even an ignored one. Links and `..` do not count."""
         absolute = os.path.join(self.place.root, *path.split("/"))

@@ -9,19 +9,25 @@ _BINARY_PROBE_BYTES = 8000  # as far as git looks
 
 def decode(data: bytes) -> str | None:
     """The text with LF line ends and no byte-order mark, or None for a binary file."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        try:
-            text = data.decode("utf-16")
-        except UnicodeDecodeError:
-            return None
-        return None if "\0" in text[:_BINARY_PROBE_BYTES] else normalise(text)
-    if b"\0" in data[:_BINARY_PROBE_BYTES]:
+    codec = codec_of(data)
+    if not codec.startswith("utf-16") and b"\0" in data[:_BINARY_PROBE_BYTES]:
         return None
-    data = data.removeprefix(codecs.BOM_UTF8)
     try:
-        return normalise(data.decode("utf-8"))
+        text = data.decode(codec) if codec != "latin-1" else data.removeprefix(codecs.BOM_UTF8).decode(codec)
     except UnicodeDecodeError:
-        return normalise(data.decode("latin-1"))
+        return None
+    return None if codec.startswith("utf-16") and "\0" in text[:_BINARY_PROBE_BYTES] else normalise(text)
+
+
+def codec_of(data: bytes) -> str:
+    """One that keeps a byte-order mark as a character, so that the text can be written back as it was."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16-le" if data.startswith(codecs.BOM_UTF16_LE) else "utf-16-be"
+    try:
+        data.isascii() or data.decode()
+    except UnicodeDecodeError:
+        return "latin-1"
+    return "utf-8"
 
 
 def normalise(text: str) -> str:

@@ -3,8 +3,17 @@
 import re
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
+from typing import Any
 
 _AGES = (("year", 365 * 86400), ("month", 30 * 86400), ("day", 86400), ("hour", 3600), ("minute", 60))
+_BOILERPLATE = re.compile(
+    r"^([\w-]+-(by|id|to|on)|fixes|closes|refs?):.*$|^\(cherry picked from .*$|^-{3,}$"
+    # What is left of a pull request's template in a squashed commit.
+    r"|^#+ (summary|description|overview|what)\W*$|^#+ (test(ing| plan)|checklist)(?s:.*)|<!--(?s:.*?)-->"
+    r"|^\W*generated with .*$",
+    re.I | re.M,
+)
+_DOCUMENTS = {"instructions": "instruction file", "decision": "decision record", "guide": "guide"}
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -25,6 +34,16 @@ def byline(actor: Mapping[str, str], time: str) -> str:
 def counted(count: int, noun: str) -> str:
     """`1 note`, `1,200 notes`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def counted_documents(by_kind: Mapping[Any, int]) -> str:
+    """`1 instruction file, 12 guides`, or nothing if there are none."""
+    return ", ".join(counted(count, _DOCUMENTS[kind]) for kind, count in by_kind.items() if count)
+
+
+def commit_body(body: str) -> str:
+    """Without the lines that say who signed it, what it closes and how it was tested."""
+    return re.sub(r"\n\s*\n", "\n\n", _BOILERPLATE.sub("", body[:4000])).strip()
 
 
 def and_more(hidden: int) -> str:

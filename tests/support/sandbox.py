@@ -196,5 +196,5 @@ class Repo:
             capture_output=True,
             encoding="utf-8",
         )
-        assert done.returncode == status, done.stdout + done.stderr
+        assert status in (None, done.returncode), done.stdout + done.stderr
         return done

@@ -6,7 +6,7 @@ from sidecar.cli.call import shell_client
 from sidecar.cli.index_progress import wait_for_index
 from sidecar.cli.notes.output import heading, print_excerpt, tally
 from sidecar.cli.output import dim, json_option, plain, printed_json, say, styled, table
-from sidecar.text.wording import counted
+from sidecar.text.wording import counted, counted_documents
 
 
 @click.command()
@@ -42,6 +42,8 @@ def brief(max_tokens: int) -> None:
     )
     counts += [f"{reply['omitted']:,} not shown"] if reply["omitted"] else []
     say(", ".join(counts) + ".")
+    if documents := counted_documents(stats["documents"]):
+        say(f"Documents: {documents}.", dim("sidecar why and sidecar search show their passages."))
 
 
 @click.command()

@@ -6,14 +6,12 @@ import click
 
 from sidecar.api.errors import not_found
 from sidecar.api.memory_choices import Freshness, MemoryType, Scope, Status
-from sidecar.cli.call import shell_client
+from sidecar.cli.call import print_json, shell_client
 from sidecar.cli.notes.output import heading, place, print_note, print_notes, print_text
-from sidecar.cli.output import dim, json_option, plain, printed_json, say, styled, table
+from sidecar.cli.notes.passages import print_commits, print_passages
+from sidecar.cli.output import Json, dim, json_option, plain, printed_json, say, styled, table, wants_json
 from sidecar.cli.paging import joined, pages_of
-from sidecar.daemon.client import Client
-from sidecar.text.wording import age, byline, title_and_rest
-
-_CHANGES_SHOWN = 3
+from sidecar.text.wording import age, title_and_rest
 
 status_option = click.option(
     "--status",
@@ -27,27 +25,32 @@ status_option = click.option(
 @status_option
 @json_option
 def why(target: str, status: str | None) -> None:
-    """Show the notes on a symbol, file or folder, inside it and around it."""
+    """Show why a symbol, file, folder or line is as it is: notes, documents and commits."""
     client = shell_client()
-    reply = joined(pages_of(client, "get_memory_by_path", {"path": target, "status": status}), "memories")
-    if printed_json(reply):
+    pages = list(pages_of(client, "get_memory_by_path", {"path": target, "status": status}))
+    reply = joined(iter(pages), "memories") | {"passages": pages[0]["passages"]}
+    notes, passages = reply["memories"], reply["passages"]
+
+    def commits() -> list[Json]:
+        asked = {"target": target}
+        return [] if "notice" in reply else client.call("get_explaining_commits", asked)["commits"]
+
+    if wants_json():
+        print_json(reply | {"commits": commits()})
         return
-    if "notice" in reply and not reply["memories"]:
+    if "notice" in reply and not notes:
         raise not_found(reply["notice"], "No note is attached to it either. Check the name.")
-    print_notes(sorted(reply["memories"], key=lambda note: not note["suspect"]))
+    print_notes(sorted(notes, key=lambda note: not note["suspect"]))
     if "notice" in reply:
         say(dim(f"\n{reply['notice']}"))
-    if not reply["memories"]:
+    if not notes:
         say(f"There is no note on {plain(reply['target'])}.")
-        _print_last_changes(client, reply["target"])
-
-
-def _print_last_changes(client: Client, target: str) -> None:
-    events = client.call("get_timeline", {"target": target, "limit": 30})["events"]
-    significant = [event for event in events if event["commit"] and set(event["changes"]) - {"format", "doc"}]
-    for event in significant[:_CHANGES_SHOWN]:
-        about = f"({byline(event['actor'], event['reference_time'])})"
-        say(dim(f"  {event['commit'][:8]}"), plain(event["summary"]), dim(about))
+    if passages:
+        say()
+        print_passages(passages)
+    if found := commits():
+        say()
+        print_commits(found)
 
 
 @click.command()
@@ -92,7 +95,7 @@ def view(note_id: str) -> None:
 )
 @json_option
 def search(words: tuple[str, ...], kind: str | None, **filters: object) -> None:
-    """Search notes by keyword and meaning, or list the newest."""
+    """Search notes and documents, or list the newest notes."""
     reply = shell_client().call("search_memory", {"text": " ".join(words), "type": kind, **filters})
     if printed_json(reply):
         return
@@ -108,3 +111,6 @@ def search(words: tuple[str, ...], kind: str | None, **filters: object) -> None:
     count = f"{len(reply['memories']):,} of {reply['total']:,}" if reply["total"] else "No note found"
     method = ", by keyword and meaning" if reply["mode"] == "hybrid" else ", by keyword" if words else ""
     say(dim(f"{count}{method}. {reply.get('notice', '')}".rstrip()))
+    if reply["passages"]:
+        say()
+        print_passages(reply["passages"])

@@ -112,10 +112,7 @@ class EpisodeStore:
         if (signature := file_signature(self._shallow_file)) == self._shallow_seen:
             return
         with self.writing():
-            cut_off: set[str] = set()
-            if signature:
-                with open(self._shallow_file, encoding="ascii") as file:
-                    cut_off = set(file.read().split())
+            cut_off = self.repository.shallow_commits()
             before = set((self.fact("cut_off") or "").split())
             if before != cut_off:
                 self.set_fact("cut_off", " ".join(cut_off))

@@ -7,6 +7,7 @@ from typing import get_args
 import msgspec
 
 from sidecar.api import memory as api
+from sidecar.api.documents import DocumentKind, Passage
 from sidecar.api.memory_choices import OPEN_ENDED, PREVIEW, Freshness, is_quietly_changed
 from sidecar.api.times import DAY, format_time
 from sidecar.memory.operations import lookup, replies
@@ -42,7 +43,7 @@ def _size(value: object) -> int:
 
 
 def relevant(
-    view: View, targets: list[Target], by_words: list[LoadedNote], max_tokens: int
+    view: View, targets: list[Target], by_words: list[LoadedNote], passages: list[Passage], max_tokens: int
 ) -> api.RelevantMemories:
     reasons: dict[LoadedNote, dict[str, tuple[float, str]]] = {}
 
@@ -74,7 +75,7 @@ def relevant(
         return total, loaded.note.created_at
 
     ranked = sorted(reasons, key=score, reverse=True)
-    reply = api.RelevantMemories([], len(ranked))
+    reply = api.RelevantMemories([], len(ranked), [])
     room = int(max_tokens * _BYTES_PER_TOKEN) - _size(reply)
     for loaded in ranked:
         why = "; ".join(why for _, why in sorted(reasons[loaded].values(), reverse=True))
@@ -90,6 +91,9 @@ def relevant(
         room -= _size(memory)
         reply.memories.append(memory)
         reply.omitted -= 1
+    for passage in passages:
+        if (room := room - _size(passage)) >= 0:
+            reply.passages.append(passage)
     return reply
 
 
@@ -101,7 +105,7 @@ def _closeness(hit: Hit, target: Target) -> tuple[float, str]:
     return max(95 - 15 * hit.distance, 20), f"on {hit.symbol}, which contains {target.id}"
 
 
-def briefing(view: View, max_tokens: int, *, short: bool) -> api.Briefing:
+def briefing(view: View, documents: dict[DocumentKind, int], max_tokens: int, *, short: bool) -> api.Briefing:
     note_set = view.note_set
     loaded_notes = sorted(note_set.by_id.values(), key=lambda loaded: loaded.note.created_at, reverse=True)
     active = [loaded for loaded in loaded_notes if note_set.status(loaded) == "active"]
@@ -117,6 +121,7 @@ def briefing(view: View, max_tokens: int, *, short: bool) -> api.Briefing:
         unreadable=len(
             {problem.file for folder in note_set.folders.values() for problem in folder.problems()}
         ),
+        documents=documents,
     )
     since = format_time(view.worktree.repository.clock.now() - _RECENT_DAYS * DAY)
     reply = api.Briefing([], [], [], None if short else api.Recent(since, []), stats, short, 0)

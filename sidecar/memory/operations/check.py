@@ -1,6 +1,7 @@
 """Judging notes for CI."""
 
 from sidecar.api import memory_checks as api
+from sidecar.api.documents import DocsReport
 from sidecar.api.memory import Memory
 from sidecar.api.memory_choices import FailOn, is_quietly_changed
 from sidecar.memory.anchors.locate import Location
@@ -10,20 +11,11 @@ from sidecar.memory.operations.view import View
 from sidecar.memory.store.note_set import LoadedNote
 from sidecar.repo.disk.listing import NOTES_FOLDER
 from sidecar.repo.snapshot import Snapshot
-from sidecar.repo.worktree import Worktree
 from sidecar.store.locks import in_turns
 from sidecar.syntax.ids import is_folder, path_of
 
 
-def base_commit(worktree: Worktree, base: str | None) -> str | None:
-    """What the base branch did since this one left it is not this change."""
-    if base is None or (base == "HEAD" and worktree.head is None):
-        return None
-    commit = worktree.git.commit(base)
-    return (worktree.head and worktree.git.merge_base(commit, worktree.head)) or commit
-
-
-def check(view: View, params: api.CheckParams, commit: str | None) -> api.CheckReport:
+def check(view: View, params: api.CheckParams, commit: str | None, docs: DocsReport) -> api.CheckReport:
     worktree, note_set = view.worktree, view.note_set
     loaded_notes = [loaded for loaded in note_set.by_id.values() if note_set.status(loaded) == "active"]
     problems = [problem for folder in note_set.folders.values() for problem in folder.problems()]
@@ -31,7 +23,17 @@ def check(view: View, params: api.CheckParams, commit: str | None) -> api.CheckR
         base = worktree.code_at(commit)
         loaded_notes = [loaded for loaded in loaded_notes if _is_affected(view, loaded, commit, base)]
     loaded_notes.sort(key=lambda loaded: [anchor.target for anchor in loaded.note.anchors])
-    report = api.CheckReport(len(loaded_notes), [], problems, orphaned=0, unknown=0, suspect=0, changed=0)
+    report = api.CheckReport(
+        len(loaded_notes),
+        [],
+        problems,
+        orphaned=0,
+        unknown=0,
+        suspect=0,
+        changed=0,
+        dead_references=docs.references,
+        unchecked_references=docs.unchecked,
+    )
     for loaded in in_turns(loaded_notes):
         states: set[FailOn] = {each.judgement.freshness for each in view.judged(loaded)}
         if is_suspect := view.suspicion(loaded) is not None:

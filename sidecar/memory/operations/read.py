@@ -7,6 +7,7 @@ from sidecar.api.errors import SidecarError
 from sidecar.api.memory_checks import FileNote, FileNotes, FileNotesParams, NotedSymbols, TrackedAnchor
 from sidecar.api.operation import PagedParams, Params
 from sidecar.api.paging import page
+from sidecar.documents.service import Documents
 from sidecar.memory.freshness.evidence_format import decode_dependencies
 from sidecar.memory.freshness.rules import matches
 from sidecar.memory.operations import lookup, replies
@@ -18,13 +19,14 @@ from sidecar.syntax.ids import SymbolId, path_of
 _EPISODES_SHOWN = 10
 
 
-def by_path(view: View, params: api.ByPathParams) -> api.MemoriesAt:
+def by_path(view: View, params: api.ByPathParams, documents: Documents) -> api.MemoriesAt:
     targets = lookup.targets_named(view, params.path)
     nearest = lookup.nearest_hits(view, targets, params.status)
     hits, cursor = page(nearest, params)
     memories = [replies.with_excerpt(view, hit.loaded, api.MatchedMemory, match=hit.match) for hit in hits]
     notice = None if targets[0].exists else _absence(view, params.path, nearest)
-    return api.MemoriesAt(targets[0].id, memories, len(nearest), cursor, notice)
+    passages = [] if params.cursor else documents.at(view.call, targets[:1])
+    return api.MemoriesAt(targets[0].id, memories, len(nearest), cursor, passages, notice)
 
 
 def _absence(view: View, raw: str, hits: list[lookup.Hit]) -> str | None:

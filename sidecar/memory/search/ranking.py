@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sidecar.api import memory as api
 from sidecar.api.memory_choices import PREVIEW
 from sidecar.api.paging import next_cursor, page_offset
+from sidecar.documents.service import Documents
 from sidecar.memory.operations import replies
 from sidecar.memory.operations.view import View
 from sidecar.memory.search.semantic import SemanticIndex
@@ -49,8 +50,11 @@ def ranked(
     return Ranking(list(fused)[:count], len(matches.ids.union(loaded.id for loaded in by_meaning)), True)
 
 
-def search(view: View, semantic: SemanticIndex, params: api.SearchParams) -> api.SearchResults:
+def search(
+    view: View, semantic: SemanticIndex, documents: Documents, params: api.SearchParams
+) -> api.SearchResults:
     offset, text = page_offset(params), (params.text or "").strip()
+    is_filtered = params.type or params.scope or params.freshness or params.suspect is not None
 
     def is_wanted(loaded: LoadedNote) -> bool:
         return (
@@ -62,7 +66,7 @@ def search(view: View, semantic: SemanticIndex, params: api.SearchParams) -> api
 
     def narrow(ids: set[str]) -> None:
         view.note_set.narrow(ids, params.status)
-        if params.type or params.scope or params.freshness or params.suspect is not None:
+        if is_filtered:
             loaded_notes = sorted(map(view.note_set.by_id.__getitem__, ids), key=LoadedNote.first_target)
             ids.difference_update([loaded.id for loaded in in_turns(loaded_notes) if not is_wanted(loaded)])
 
@@ -84,6 +88,8 @@ def search(view: View, semantic: SemanticIndex, params: api.SearchParams) -> api
         for loaded in ranking.notes[offset:]
     ]
     cursor, notice = next_cursor(params, ranking.total), semantic.notice() if text else None
+    is_for_notes = is_filtered or params.cursor or params.status not in ("active", "all")
+    passages = documents.matching(view.call, text) if text and not is_for_notes else []
     return api.SearchResults(
-        memories, ranking.total, cursor, "hybrid" if ranking.by_meaning else "keyword", notice
+        memories, ranking.total, cursor, "hybrid" if ranking.by_meaning else "keyword", passages, notice
     )

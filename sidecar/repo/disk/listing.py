@@ -1,6 +1,7 @@
 """Which files and folders of a worktree count, by git's ignore rules and the setting `history.exclude`."""
 
 import os
+import re
 from collections.abc import Callable, Collection, Iterator
 from functools import lru_cache
 
@@ -12,17 +13,20 @@ NOTES_FOLDER = ".sidecar/memories"
 _MAX_PATHSPECS = 100
 
 
-@lru_cache(maxsize=8)
 def exclusion(patterns: tuple[str, ...]) -> Callable[[str], bool]:
     """Whether a path is never recorded. Shared notes are not code, so they are not either."""
+    return matcher((*patterns, f"/{NOTES_FOLDER}/"), "history.exclude")
+
+
+@lru_cache(maxsize=256)
+def matcher(patterns: tuple[str, ...], setting: str) -> Callable[[str], bool]:
+    """Whether a path matches patterns as in .gitignore, in any letter case."""
     from pathspec import GitIgnoreSpec
 
     try:
-        spec = GitIgnoreSpec.from_lines(
-            [*(p.lower() for p in patterns), f"/{NOTES_FOLDER}/"], backend="simple"
-        )
-    except ValueError as error:
-        raise invalid(f"Setting history.exclude: {error}", "Use patterns as in .gitignore.") from None
+        spec = GitIgnoreSpec.from_lines([pattern.lower() for pattern in patterns], backend="simple")
+    except (ValueError, re.error) as error:
+        raise invalid(f"Setting {setting}: {error}", "Use patterns as in .gitignore.") from None
     return lru_cache(maxsize=50_000)(lambda path: bool(spec.match_file(path.lower())))
 
 
@@ -48,10 +52,7 @@ def walk_folders(git: Git, root: str, tops: list[str]) -> Iterator[str]:
     level = tops
     while level:
         # With a slash after it, `data/*` would match the folder itself.
-        asked = b"".join(os.fsencode(f"./{folder}") + b"\0" for folder in level if folder)
-        arguments = ("check-ignore", "--no-index", "-z", "--stdin")
-        ignored = git.run(*arguments, stdin=asked, ok=(0, 1, 128)).split(b"\0") if asked else []
-        skipped = {os.fsdecode(name)[2:] for name in ignored if name}
+        skipped = git.ignored(filter(None, level))
         below: list[str] = []
         for folder in level:
             absolute = os.path.join(root, folder) if folder else root

@@ -66,6 +66,11 @@ class Scanner:
         return bool(self._scan_all or self._folders or self.git_has_written) or len(self._files) > _FEW_FILES
 
     @property
+    def is_in_large_checkout(self) -> bool:
+        """Whether git has written many files that are not recorded yet."""
+        return len(self._under_lock) + len(self._from_git) + len(self.by_git) > _FEW_FILES
+
+    @property
     def git_has_written(self) -> bool:
         """Since the last scan began."""
         return bool(self._under_lock or self._from_git)

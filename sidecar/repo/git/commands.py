@@ -127,6 +127,17 @@ class Git:
     def is_tracked(self, path: str) -> bool:
         return bool(self.run("ls-files", "--cached", "--", f":(literal,icase){path}"))
 
+    def tracked_links(self, pattern: str) -> list[str]:
+        entries = _entries(self.run("ls-files", "-z", "--stage", "--", f":(icase){pattern}", ok=(0, 128)))
+        return [path for fields, path in entries if fields[0] == "120000"]
+
+    def ignored(self, paths: Iterable[str]) -> set[str]:
+        """Those that the ignore rules match, tracked or not."""
+        asked = b"".join(os.fsencode(f"./{path}") + b"\0" for path in paths)
+        arguments = ("check-ignore", "--no-index", "-z", "--stdin")
+        found = self.run(*arguments, stdin=asked, ok=(0, 1, 128)) if asked else b""
+        return {os.fsdecode(name)[2:] for name in found.split(b"\0") if name}
+
     def settings(self) -> list[tuple[str, str, str]]:
         """The file, name and value of each, the one that counts last."""
         fields = self.run("config", "--list", "--show-origin", "-z", ok=(0, 128)).split(b"\0")
@@ -160,6 +171,37 @@ class Git:
             else:
                 commit = field.strip() or commit
         return commits
+
+    def versions_of(self, head: str, paths: Iterable[str]) -> list[tuple[str, list[FileChange]]]:
+        """Each commit that changed one of these files, oldest first, merges aside."""
+        specs = "".join(f":(literal){path}\n" for path in paths if "\n" not in path)
+        options = ("--full-history", "--no-merges", "--topo-order", "--reverse", "--stdin")
+        commits = self.run("rev-list", *options, stdin=f"{head}\n--\n{specs}".encode()).decode().split()
+        return list(zip(commits, self.parent_differences((each, None) for each in commits), strict=True))
+
+    def changes_to(
+        self, start: str, head: str, path: str, pattern: str | None = None, *, in_merges: bool = False
+    ) -> list[tuple[str, str]]:
+        """The commits after `start` that changed a path, or its lines that match, with their parents.
+
+        The latest comes first. With `in_merges`, only first parents are walked, and merges count as changes.
+        """
+        options = ["--first-parent", "-m"] if in_merges else ["--full-history", "--no-merges", "--topo-order"]
+        options += [f"-G{pattern}", "--no-textconv", "--no-ext-diff"] if pattern else []
+        log = self.line(
+            "log",
+            "-s",
+            "--no-follow",
+            "--no-renames",
+            "--format=%H %P",
+            *options,
+            f"{start}..{head}",
+            *_only(path),
+        )
+        return [(each[0], each[1]) for each in map(str.split, (log or "").split("\n")) if len(each) > 1]
+
+    def commits_since(self, base: str, head: str) -> set[str]:
+        return set((self.line("rev-list", f"{base}..{head}") or "").split())
 
     def commits_between(self, ancestor: str, commit: str) -> dict[str, list[str]]:
         """The parents of each commit that descends from `ancestor` and leads to `commit`."""

@@ -39,6 +39,12 @@ class Lexer:
         """Every row stays where it is."""
         return self._text.sub(lambda each: each[0] if each["string"] else b"\n" * each[0].count(b"\n"), code)
 
+    def without_prose(self, code: bytes, kept: re.Pattern[bytes]) -> bytes:
+        """Without comments, and with only the strings that match `kept`."""
+        return self._text.sub(
+            lambda each: each[0] if each["string"] and kept.fullmatch(each[0]) else b" ", code
+        )
+
     def rows(self, code: bytes) -> list[Row] | None:
         """One for each line, and one for the end. None if a bracket, string or comment is left open."""
         rows: list[Row] = []

@@ -1,0 +1,70 @@
+"""`sidecar init`: the first look at a repository."""
+
+import shlex
+
+import click
+
+from sidecar.cli.call import shell_client
+from sidecar.cli.docs import print_references, print_unchecked
+from sidecar.cli.index_progress import wait_for_index
+from sidecar.cli.maintenance import print_problems
+from sidecar.cli.output import Json, dim, json_option, plain, printed_json, say, styled, table
+from sidecar.daemon.client import Client
+from sidecar.documents.kinds import is_prose, is_test_file
+from sidecar.syntax.ids import path_of
+from sidecar.syntax.language.settings import is_data
+from sidecar.text.wording import counted, counted_documents
+
+_SHOWN = 3
+
+
+@click.command()
+@json_option
+def init() -> None:
+    """Index this repository, and show what it has already written down.
+
+    This is optional: any command starts indexing in the background. This one waits until it is done.
+    """
+    client = shell_client()
+    wait_for_index(client)
+    state = client.call("get_status")
+    documents = client.call("count_documents")["by_kind"]
+    dead = client.call("check_docs", {"historical": False, "limit": 1000})
+    hot = _hotspots(client)
+    if printed_json(state | {"documents": documents, "dead_references": dead["references"], "hotspots": hot}):
+        return
+    indexed = f"{counted(state['index']['total'], 'commit')} and {counted(state['files'], 'file')}"
+    say(f"Indexed {indexed} in {styled(state['repo_id'], bold=True)}.")
+    print_problems(state)
+    say(f"\n{styled('Documents:', bold=True)} {counted_documents(documents) or 'none'}.")
+    if dead["total"]:
+        say(f"\n{styled('Dead references:', bold=True)} {dead['total']:,}.")
+        print_references(list({each["name"]: each for each in dead["references"]}.values())[:_SHOWN], "  ")
+    elif dead["documents"]:
+        say(f"{styled('Dead references:', bold=True)} none in {counted(dead['checked'], 'name')} and paths.")
+    print_unchecked(dead["unchecked"])
+    if hot:
+        say(f"\n{styled('Hotspots:', bold=True)} the code that changes most.")
+        table([(dim(counted(each["count"], "change")), plain(each["symbol"])) for each in hot], "  ")
+    say(f"\n{styled('Next:', bold=True)} {plain(_next_step(dead['total'], hot))}")
+
+
+def _hotspots(client: Client) -> list[Json]:
+    """Of the last year, or of all time if that was a quiet one. Tests, data and prose are left out."""
+    for since in ("1y", "50y"):
+        found = client.call("get_evolution", {"from": since, "mode": "compound", "limit": 100})["hot_symbols"]
+        wanted = (each for each in found if each["count"] > 1)
+        code = [
+            each
+            for each in wanted
+            if not any(is_(path_of(each["symbol"])) for is_ in (is_prose, is_data, is_test_file))
+        ]
+        if len(code) >= _SHOWN:
+            break
+    return code[:_SHOWN]
+
+
+def _next_step(dead: int, hot: list[Json]) -> str:
+    if dead:
+        return "sidecar docs"
+    return f"sidecar why {shlex.quote(hot[0]['symbol'])}" if hot else "sidecar note SYMBOL 'why it is so'"
