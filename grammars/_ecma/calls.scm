@@ -8,3 +8,5 @@
 [(arrow_function body: (_) @body) (function_expression body: (_) @body) (generator_function body: (_) @body)] @function
 ; A loop that registers a test for each item.
 [(for_statement body: (_) @block) (for_in_statement body: (_) @block)]
+(pair key: (_) @option value: (_) @value)
+(method_definition body: (_) @body) @function

@@ -1,4 +1,5 @@
 ((const_spec value: (_) @counts) (#match? @counts "\\biota\\b"))
 (const_spec !value) @repeats
 (const_spec value: (_)) @repeatable
-(statement_list) @branch
+[(block) (statement_list) (for_statement)] @branch
+(if_statement "if" @condition condition: (_) @condition) @branch

@@ -13,4 +13,6 @@
 
 ; [Since scheme 2]
 ((type_spec type: (struct_type)) (#set! ordered "field unnamed"))
+; The routes that a test registers are its fixtures.
+((function_declaration name: (_) @_it) (#match? @_it "^(Test|Benchmark|Fuzz)") (#set! holds "suite"))
 (var_spec name: (identifier) @name value: (expression_list . (call_expression) .) @factory) @definition.variable

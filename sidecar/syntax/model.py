@@ -157,6 +157,8 @@ class Statement(Struct, frozen=True, gc=False):
     """Its tokens without comments, strings by value: what a note's backticked names are looked up in."""
     enclosing: tuple[Enclosure, ...] = ()
     """From the outside in."""
+    source: str = ""
+    """Its lines, for showing it to people. A parser leaves this empty."""
 
 
 class Reference(Struct, frozen=True, gc=False):

@@ -98,7 +98,8 @@ class Reader:
         try:
             if language.embedding:
                 component = Component(source, grammar)
-                reading = self._parse(path, text, component.scripts, grammar, before)
+                before = before if before and before.grammar is component.grammar else None
+                reading = self._parse(path, text, component.scripts, component.grammar, before)
                 reading.outline, reading.component = component.with_outline(reading.outline), component
             else:
                 reading = self._parse(path, text, source, grammar, before)

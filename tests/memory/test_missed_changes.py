@@ -11,7 +11,7 @@ from sidecar.memory.freshness.buffers import BufferJudge
 from sidecar.syntax.reader import Reader
 from tests.memory.support import get, store
 
-FILES = ("missed-changes.toml", "named-code.toml", "suspect.toml")
+FILES = ("missed-changes.toml", "more-missed-changes.toml", "named-code.toml", "suspect.toml")
 CASES = [case for name in FILES for case in tomllib.loads(Path(__file__).with_name(name).read_text())["case"]]
 
 
@@ -93,3 +93,22 @@ def test_a_number_of_very_many_parts_is_no_trouble(core):
     note = store(repo, "Waits 30 seconds.", "a.py::wait")
     repo.write({"a.py": code.replace("30", "5")})
     assert get(repo, note)["suspect"]
+
+
+def test_a_negated_condition_is_named_and_shown(core):
+    code = "if PROD:\n    COOKIE_SECURE = True\nelse:\n    COOKIE_SECURE = False\n"
+    repo = core.repo(files={"a.py": code})
+    note = store(repo, "Cookies are secure in prod.", "a.py:2")
+    repo.write({"a.py": code.replace("if PROD", "if not PROD")})
+    now = get(repo, note)
+    assert now["anchors"][0]["reasons"] == ["the condition around it changed"]
+    assert now["suspect_reason"].endswith("`if PROD:` is now `if not PROD:`")
+    assert "-if PROD:\n+if not PROD:\n" in repo.call("get_memory", id=note["id"])["diffs"][0]["excerpt"]
+
+
+def test_a_field_is_not_called_a_constant(core):
+    code = "struct Conn {\n    retries: u8,\n}\n"
+    repo = core.repo(files={"a.rs": code})
+    note = store(repo, "`retries` is one byte on the wire.", "a.rs::Conn")
+    repo.write({"a.rs": code.replace("u8", "u16")})
+    assert get(repo, note)["suspect_reason"] == "`retries` changed, and the note names it"

@@ -5,14 +5,17 @@ from pathlib import Path
 
 import pytest
 
+from sidecar.memory.freshness.anchored_code import ParsedFile
 from sidecar.memory.freshness.suspicion import Edit, linked_words, suspicion
+from sidecar.syntax.model import FILE_KEY
 from sidecar.syntax.reader import Reader
 
 CASES = tomllib.loads(Path(__file__).with_name("estimates.toml").read_text("utf-8"))
 
 
 def statements(path, text):
-    return Reader().statements(path, text, 1, text.count("\n") + 1)
+    file = ParsedFile(path, text, Reader())
+    return file.anchored(file.outline.symbols[FILE_KEY]).statements()
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -5,13 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
+from msgspec.structs import replace
+
 from sidecar.memory.freshness.evidence import Block, HashedStatement, hash_statement, short_hash
 from sidecar.syntax.model import FILE_KEY, FINGERPRINT_VERSION, Import, Outline, Parser, Statement, Symbol
 
 VALUE_KINDS = ("variable", "constant", "field", "property")
-FUNCTION_KINDS = ("function", "method")
+FUNCTION_KINDS = ("function", "method", "test")
 _MOST_SEPARATE_READS = 6
 """With more stretches of lines to read, one call to the parser for all of them is faster."""
+_LONGEST_SOURCE = 2000
 
 Memo = dict[tuple[str, str], tuple[HashedStatement, ...]]
 """Statements by a symbol's name and own text. Their lines are those of the text that was read first."""
@@ -36,7 +39,7 @@ class AnchoredCode:
     statements: Callable[[], Sequence[Statement]] = tuple
     is_value: bool = False
     holds_routes: bool = False
-    """It is a function whose routes are symbols of their own. They are its code all the same."""
+    """It is a function whose routes or subtests are symbols of their own. They are its code all the same."""
     scheme: int = FINGERPRINT_VERSION
     earlier: "Callable[[int], AnchoredCode | None]" = lambda _: None
 
@@ -131,12 +134,25 @@ class ParsedFile:
         """In order, and after them the conditions around it, of which a note may speak too."""
         found = self.statements(symbol.start_line, symbol.end_line)
         own = [each for each in found if each.line >= symbol.start_line]
+        return list(map(self._with_source, own + self._around(symbol, own)))
+
+    def _around(self, symbol: Symbol, own: Sequence[Statement]) -> list[Statement]:
         parent = self.outline.symbols.get(symbol.parent or FILE_KEY)
         first = parent.line + 1 if parent and parent.key else 1
-        around = (
+        lines = (
             [each.line for each in own[0].enclosing if first <= each.line < symbol.start_line] if own else []
         )
-        return own + [each for line in around for each in self.statements(line, line)[:1]]
+        return [each for line in lines for each in self.statements(line, line)[:1]]
+
+    def _with_source(self, statement: Statement) -> Statement:
+        source = "\n".join(self.lines[statement.line - 1 : statement.end_line]).strip()
+        return replace(statement, source=source) if len(source) <= _LONGEST_SOURCE else statement
+
+    def source_in_context(self, symbol: Symbol) -> str:
+        """After the lines of the conditions around it."""
+        around = self._around(symbol, self.statements(symbol.start_line, symbol.end_line)[-1:])
+        lines = (line for each in around for line in self.lines[each.line - 1 : each.end_line])
+        return "\n".join((*lines, self.source(symbol)))
 
     def in_scheme(self, scheme: int) -> "ParsedFile":
         if scheme != self.scheme and scheme not in self._in_scheme:

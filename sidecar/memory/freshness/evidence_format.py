@@ -102,7 +102,12 @@ class Dependency(NamedTuple):
     @property
     def label(self) -> str:
         kind = {"value": "constant", "order": "place of"}.get(self.kind, self.kind)
-        return f"the {kind} `{self.name}`"
+        return value_label(self.name) if kind == "constant" else f"the {kind} `{self.name}`"
+
+
+def value_label(name: str) -> str:
+    """Fields and variables count as constants do, but are not called that."""
+    return f"the constant `{name}`" if name.rpartition(".")[2].isupper() else f"`{name}`"
 
 
 def encode_dependencies(dependencies: Iterable[Dependency]) -> str:

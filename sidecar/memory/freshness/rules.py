@@ -64,6 +64,9 @@ class Judgement(NamedTuple):
     """The version that the code is nearest to."""
 
 
+SIGNATURE_CHANGED = "signature changed"
+CONDITION_CHANGED = "the condition around it changed"
+CONTEXT_CHANGED = "something that governs it changed"
 FRESH = Judgement("fresh")
 UNPARSED = Judgement("unknown", ("the code does not parse",))
 UNREADABLE = Judgement("unknown", ("the file is ignored, binary or too large",))
@@ -222,7 +225,7 @@ def _hidden_change(baseline: Baseline, version: Version, anchored: AnchoredCode)
 def _against(baseline: Baseline, version: Version, anchored: AnchoredCode) -> Judgement:
     body_changed = version.body != anchored.body
     has_evidence, broken_evidence = _evidence(baseline, version, anchored)
-    reasons = ["signature changed"] if version.signature != anchored.signature else []
+    reasons = [SIGNATURE_CHANGED] if version.signature != anchored.signature else []
     if broken_evidence:
         reasons.append(broken_evidence)
     elif (body_changed and (reasons or not (has_evidence or anchored.holds_members))) or (

@@ -118,6 +118,6 @@ def _describe_rewrite(prose: Prose, diff: Diff, line: int | None) -> str:
         return f'it speaks of "{word}", and {what_became(diff, index)}'
     for new in diff.added:
         if not terms_in(new).isdisjoint(prose.terms):
-            return f'it speaks of "{prose.spelling(terms_in(new))}", and {code(new)} is new'
+            return f'it speaks of "{prose.spelling(terms_in(new))}", and {code(diff.added_as[new])} is new'
     counts = f"{len(diff.removed)} of its {len(diff.was)} statements changed or went"
     return f"its code was largely rewritten: {counts if diff.removed else 'it more than doubled'}"

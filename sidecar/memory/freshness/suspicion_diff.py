@@ -49,6 +49,7 @@ class Diff:
             else:
                 self.removed[index] = renamed
         self.added = list(spare.elements())
+        self.added_as = {tokens: now[index] for index, tokens in added.items()}
         self._present: dict[str, bool] = {}
         self._successors: dict[int, tuple[Tokens, float]] = {}
 

@@ -118,7 +118,8 @@ def condition_flipped(prose: Prose, diff: Diff) -> str | None:
         else:
             is_flipped = abs(len(old) - len(new)) == 1 and _without_negations(old) == _without_negations(new)
         is_claimed = not terms_in(old).isdisjoint(prose.claims.get("boundary", ()))
-        if is_flipped and (is_claimed or not _whole_terms(old).isdisjoint(prose.names)):
+        governs_all = any(each.line == diff.was[index].line for each in diff.was[0].enclosing)
+        if is_flipped and (is_claimed or governs_all or not _whole_terms(old).isdisjoint(prose.names)):
             return f'it speaks of "{prose.spelling(terms_in(old))}", and {what_became(diff, index)}'
     return None
 
@@ -139,7 +140,7 @@ def denial_broken(prose: Prose, diff: Diff) -> str | None:
             else:
                 is_news = not before and not (objects and "log" in meanings)
             if is_news:
-                return f'it says "{denial.phrase}", and the code now has {code(new, meanings)}'
+                return f'it says "{denial.phrase}", and the code now has {code(diff.added_as[new], meanings)}'
     return None
 
 
@@ -151,8 +152,8 @@ def order_changed(prose: Prose, diff: Diff) -> str | None:
     telling = _telling(prose, diff, "order")
     for (first, first_now), (second, second_now) in combinations(kept, 2):
         if first_now > second_now:
-            a, b = diff.was[first].words, diff.was[second].words
-            in_a, in_b = terms_in(a) & telling, terms_in(b) & telling
+            a, b = diff.was[first], diff.was[second]
+            in_a, in_b = terms_in(a.words) & telling, terms_in(b.words) & telling
             if (in_a - in_b and in_b - in_a) or (in_a | in_b) & prose.claims.get("position", frozenset()):
                 return f"it speaks of an order, and {code(b)} now comes before {code(a)}"
     return None
@@ -189,12 +190,16 @@ def block_changed(prose: Prose, diff: Diff) -> str | None:
         inner, outer, side = (old, new, diff.was) if has_left else (new, old, diff.now)
         shared = {each.digest for each in outer.enclosing}
         block = next((each for each in inner.enclosing[::-1] if each.digest not in shared), None)
-        header = next((each.words for each in side if block and each.digest == block.digest), ())
-        is_conditional = "if" in header[:2] and not any(each.kind.startswith("if") for each in old.enclosing)
+        header = next((each for each in side if block and each.digest == block.digest), None)
+        if header is None:
+            continue
+        is_conditional = "if" in header.words[:2] and not any(
+            each.kind.startswith("if") for each in old.enclosing
+        )
         kinds = ("inside",) if has_left else ("outside", "always") if is_conditional else ("outside",)
-        if header and any(terms_in(old.words) & _telling(prose, diff, kind) for kind in kinds):
+        if any(terms_in(old.words) & _telling(prose, diff, kind) for kind in kinds):
             verb = "no longer" if has_left else "now"
-            return f"{code(old.words)}, which it speaks of, is {verb} inside {code(header)}"
+            return f"{code(old)}, which it speaks of, is {verb} inside {code(header)}"
     return None
 
 

@@ -10,7 +10,14 @@ from difflib import SequenceMatcher
 from sidecar.api.memory_checks import Baseline
 from sidecar.memory.freshness.anchored_code import AnchoredCode, ParsedFile
 from sidecar.memory.freshness.evidence import first_quoted, is_among
-from sidecar.memory.freshness.rules import UNPARSED, Judgement
+from sidecar.memory.freshness.evidence_format import value_label
+from sidecar.memory.freshness.rules import (
+    CONDITION_CHANGED,
+    CONTEXT_CHANGED,
+    SIGNATURE_CHANGED,
+    UNPARSED,
+    Judgement,
+)
 from sidecar.memory.freshness.suspicion import Edit, suspicion
 from sidecar.syntax.ids import SymbolId
 from sidecar.syntax.model import Statement, Symbol
@@ -88,16 +95,36 @@ def with_suspicion(
     version, is_stale = baseline.versions[judgement.version], judgement.freshness == "stale"
     own = (SymbolId.parse(version.symbol).name, SymbolId("", anchored.name).name)
     if is_stale and anchored.is_value and any(is_among(name, own) for name in baseline.names):
-        return judgement._replace(suspicion=f"the constant `{anchored.name}` changed, and the note names it")
+        return judgement._replace(suspicion=f"{value_label(anchored.name)} changed, and the note names it")
     compared = statements(judgement.version)
     if compared is None:
         reason = "its code changed, and the older code is not in this clone to compare with"
         return judgement._replace(suspicion=reason if is_stale else None)
+    judgement = _naming_the_context(judgement, *compared)
     quote = version.quote or baseline.quote
     at = first_quoted(quote, compared[0]) if quote else version.statement
     written_at = at if at is not None and at < len(compared[0]) else None
     edit = Edit(*compared, written_at, tuple(filter(None, own)), anchored.holds_members, bool(quote))
     return judgement._replace(suspicion=suspicion(baseline.prose, edit))
+
+
+def _naming_the_context(judgement: Judgement, was: Statements, now: Statements) -> Judgement:
+    """A fingerprint counts what governs a symbol as its signature, which is not what a reader calls it."""
+    if SIGNATURE_CHANGED not in judgement.reasons or not (was and now):
+        return judgement
+    (own, around), (own_now, around_now) = (
+        (
+            [each.digest for each in side if each.line >= side[0].line],
+            [each.words for each in side if each.line < side[0].line],
+        )
+        for side in (was, now)
+    )
+    if own != own_now:
+        return judgement
+    reason = CONDITION_CHANGED if around != around_now else CONTEXT_CHANGED
+    return judgement._replace(
+        reasons=tuple(reason if each == SIGNATURE_CHANGED else each for each in judgement.reasons)
+    )
 
 
 def strictly(judgement: Judgement) -> Judgement:

@@ -15,6 +15,9 @@ from sidecar.memory.format.note import Note
 from sidecar.memory.freshness.evidence import changed_names
 from sidecar.memory.freshness.evidence_format import NamedStatements, decode, decode_dependencies
 from sidecar.memory.freshness.rules import (
+    CONDITION_CHANGED,
+    CONTEXT_CHANGED,
+    SIGNATURE_CHANGED,
     worst,
 )
 from sidecar.memory.freshness.suspicion import linked_words
@@ -113,7 +116,7 @@ def _anchor(view: View, loaded: LoadedNote, index: int, judged: Judged) -> Ancho
     if _is_unsaved(view, place.symbol):
         edit = (view.call.actor, format_time(view.worktree.repository.clock.now()), UNCOMMITTED_ID)
     else:
-        only = judgement.reasons == ("signature changed",)
+        only = judgement.reasons in ((SIGNATURE_CHANGED,), (CONDITION_CHANGED,), (CONTEXT_CHANGED,))
         recorded = stored.versions[-1].symbol
         edit = view.notes.blame.last_edit(
             view.call, place.symbol, recorded, signature_only=only, patient=view.patience is None
@@ -212,7 +215,10 @@ def _diff(view: View, loaded: LoadedNote, index: int, place: Location) -> Anchor
     recorded = code_versions.recorded(view.worktree, version)
     found = code_versions.find(view.code, place.symbol) if place.exists else None
     was, now = (each.source if each else None for each in (recorded, found))
-    if was is not None:
+    if recorded and found and recorded.symbol.condition != found.symbol.condition:
+        old, new = (each.file.source_in_context(each.symbol).split("\n") for each in (recorded, found))
+        diff = text_diff(old, new)
+    elif was is not None:
         diff = text_diff(was.split("\n"), now.split("\n") if now else [])
     else:
         quote = version.quote or anchor.quote

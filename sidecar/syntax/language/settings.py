@@ -155,6 +155,8 @@ class Embedding(Struct, frozen=True, forbid_unknown_fields=True):
     """A regular expression for the names of attributes that hold code. Without it, they use braces."""
     keywords: str = "(?!)"
     """A regular expression for what may come before the code in braces: `#if`."""
+    dialects: dict[str, str] = {}
+    """The values of a script's `lang` that need the grammar of another language, and that language."""
 
 
 class Patch(Struct, frozen=True, forbid_unknown_fields=True):
@@ -183,6 +185,10 @@ class Call(Struct, frozen=True, forbid_unknown_fields=True):
     """A regular expression for how the label must start."""
     label_from: str = ""
     """An earlier method in the chain that has the label: `route` in `app.route("/a").get(f)`."""
+    label_key: str = ""
+    """A regular expression for the key that has the label, in an object of options: `route({url: "/a"})`."""
+    method_key: str = ""
+    """The key in that object whose value stands for `{METHOD}`."""
     needs: Literal["function", "arguments", "nothing"] = "function"
     """What it takes besides the label: a function or block, any other argument, or nothing."""
     within: tuple[str, ...] = ("module", "type", "suite", "group")
@@ -218,6 +224,8 @@ class Lexing(Struct, frozen=True, forbid_unknown_fields=True):
     """Lines for a preprocessor, whose brackets do not count."""
     prelude: str = ""
     """What starts a file of code, and without which the rest would be text."""
+    spare_parentheses: str = ""
+    """What stands before parentheses that mean nothing, if they hold all the rest of the expression."""
     indented: bool = False
     """Blocks need no braces, so that indentation shows them."""
 
@@ -406,7 +414,7 @@ def _settings(name: str) -> dict[str, Any]:
 @cache
 def _by_file_name() -> dict[str, str]:
     """The folder for each extension and file name. Reading all settings would add 30 ms to every start."""
-    found = {}
+    found: dict[str, str] = {}
     for path in sorted(_folder().glob("*/language.toml")):
         head = path.read_text(encoding="utf-8").partition("\n[")[0]
         for names in tomllib.loads("\n".join(_FILE_NAMES.findall(head))).values():

@@ -84,7 +84,9 @@ class CallFinder:
     def _definition(
         self, rule: Call, links: list[_Link], words: list[str], index: int, source: bytes, place: str
     ) -> Definition | None:
-        link = links[index]
+        link, method = links[index], words[index]
+        if rule.label_key:
+            link, method = self._spread(rule, link, source)
         function = self._function(link)
         if rule.needs == "function" and function is None:
             return None
@@ -98,7 +100,6 @@ class CallFinder:
         node, label, is_exact = self._label(rule, named, source)
         if rule.label != "none" and not (label and re.match(rule.label_start, label)):
             return None
-        method = words[index]
         name = rule.name.format(label=label, method=method, METHOD=method.upper().removeprefix(rule.strip))
         definition = Definition(rule.kind, node or link.method, {"secondary": "yes"}, label=name.strip())
         if node is not None and is_exact and rule.kind in _FREELY_NAMED:
@@ -114,6 +115,22 @@ class CallFinder:
         if rule.kind == "through":
             definition.settings["only"] = "with members"
         return definition
+
+    def _spread(self, rule: Call, link: _Link, source: bytes) -> tuple[_Link, str]:
+        """As if `route({method: "GET", url: "/a", handler})` were `GET("/a", handler)`."""
+        options = link.arguments[0].named_children if link.arguments else []
+        label, others, method = [], [], ""
+        for option in options:
+            captures = self._captures(option)
+            key = text_of(captures["option"][0], source).strip("\"'") if "option" in captures else ""
+            value = captures.get("value", [option])[0]
+            if key and key == rule.method_key:
+                method = ",".join(re.findall(r"[\w*]+", text_of(value, source)))
+            elif re.fullmatch(rule.label_key, key):
+                label.append(value)
+            else:
+                others.append(value)
+        return _Link(link.node, link.method, label + others if label else []), method
 
     def _label(self, rule: Call, link: _Link, source: bytes) -> tuple[Node | None, str, bool]:
         """The literal, the label, and whether the label keeps all that the literal says."""

@@ -20,7 +20,7 @@ from msgspec.structs import replace
 from sidecar.syntax.fingerprint.hashes import CLOSE, END, NOTHING, OPEN, SPACE, TEXT, digest, letters
 from sidecar.syntax.fingerprint.literals import number
 from sidecar.syntax.fingerprint.tokens import layout_rules, readable, tokenise
-from sidecar.syntax.language.grammar import Grammar
+from sidecar.syntax.language.grammar import Grammar, load
 from sidecar.syntax.model import FILE_KEY, Fingerprint, Outline, Reference, Statement, Symbol, Uses
 from sidecar.syntax.parse import trees
 from sidecar.syntax.references.uses import uses_in
@@ -31,6 +31,7 @@ _RAW = re.compile(
     % _ATTRIBUTES,
     re.S,
 )
+_LANG = re.compile(rb"""\slang\s*=\s*["']?(\w+)""")
 _TAG_START = re.compile(rb"<(/?)([A-Za-z][^\s/>]*)")
 _IN_TAG = re.compile(
     rb"""\s*+(?:(?P<end>/?>|\Z)|(?P<name>[^\s=/>{]+)\s*+(?P<equals>=\s*)?|(?P<other>.))""", re.S
@@ -68,6 +69,8 @@ class Component:
         self._parts: list[_Part] = []
         self._comments: list[bytes] = []
         self._expressions: list[tuple[int, bytes]] = []
+        self.grammar = grammar
+        """The one that reads its scripts."""
         styles: list[_Part] = []
         scripts = bytearray(source.translate(_BLANK))
         layout, done, after_script = [], 0, 0
@@ -81,6 +84,8 @@ class Component:
             if raw["tag"] == b"style" or b"json" in raw["open"]:
                 styles += self._style(*raw.span("text"))
             else:
+                if (lang := _LANG.search(raw["open"])) and lang[1].decode() in self._rules.dialects:
+                    self.grammar = load(self._rules.dialects[lang[1].decode()], grammar.language.scheme)
                 scripts[slice(*raw.span("text"))] = raw["text"]
                 layout.append(source[after_script : raw.start("text")])
                 after_script = raw.end("text")
@@ -103,7 +108,9 @@ class Component:
             layout=digest([own.layout.encode(), *self._layout]),
         )
         file = replace(file, fingerprint=fingerprint, tokens=file.tokens + letters(code))
-        return replace(outline, symbols=outline.symbols | {FILE_KEY: file})
+        return replace(
+            outline, language=self._grammar.language.name, symbols=outline.symbols | {FILE_KEY: file}
+        )
 
     def with_statements(
         self, of_scripts: tuple[Statement, ...], first_line: int, last_line: int

@@ -14,7 +14,7 @@ _REFERENCE = re.compile(r"^(?:[&*]\s*|'\w+ |(?:mut|const|dyn) )+(?=\w)")
 _BRACKETED = re.compile(r"^\(\*?(\w+)(?:\(.*\))?\)$")
 _SIMPLE_TYPE = re.compile(r"[\w$\[\]?*&]{1,60}")
 LONGEST_NAME = 200
-_SHARED_SETTINGS = ("ordered", "access")
+_SHARED_SETTINGS = ("ordered", "access", "holds")
 
 
 @dataclass(slots=True, frozen=True)

@@ -144,6 +144,8 @@ class Outliner:
         definitions = self._finder.at(node) if node.is_named else []
         if place not in ("module", "type"):
             definitions = [each for each in definitions if each.kind == "through"]
+        elif definitions and definitions[0].settings.get("within", place) != place:
+            definitions = []
         if definitions or place == "code":
             return definitions
         blocks = (each for each in unit if each.kind_id in self._grammar.call_blocks and each != node)
@@ -225,7 +227,7 @@ class Outliner:
             children = self._members(members) if is_list else [members]
             sections = [Section("access", access.encode())] if (access := settings.get("access")) else []
             held = self._contents(children, row, self._inside(definition, place), depth + 1, sections)
-            if held.entries or not (definition.kind in _VALUES or "only" in settings):
+            if held.entries or not (definition.kind in (*_VALUES, "test") or "only" in settings):
                 return members, children, held
         for members, children, inner in self._possible_members(definition):
             held = self._contents(children, row, inner, depth + 1)
@@ -251,7 +253,7 @@ class Outliner:
         elif (suite := definition.one("suite")) is not None:
             yield suite, self._members(suite), "suite"
         elif definition.kind in ("function", "method") and body and self._may_hold_routes(body):
-            yield body, [body], "function"
+            yield body, [body], definition.settings.get("holds") or "function"
 
     def _may_hold_routes(self, node: Node) -> bool:
         pattern = self._grammar.routes_in_function

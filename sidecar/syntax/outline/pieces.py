@@ -52,6 +52,8 @@ class Contents:
         self.amendments: list[Amendment] = []
         self._sorted_run = 0
         self._open: list[tuple[bytes, ...]] = []
+        self._continued: set[int] = set()
+        """The depths in `_open` that are past their first branch, whose definitions keep the plain keys."""
         self._tried: tuple[bytes, ...] = ()
         self._position = 0
         self._repeated: tuple[bytes, bool] = (b"", False)
@@ -86,8 +88,12 @@ class Contents:
             self._open.append(condition)
         elif marks.continues and self._open:
             self._open[-1] += condition
+            self._continued.add(len(self._open))
         elif marks.closes and self._open:
+            self._continued.discard(len(self._open))
             self._open.pop()
+        if self._continued:
+            entries = tuple(as_secondary(entries))
         condition = sum(self._open, ()) + condition
         if condition:
             entries = tuple((row, under(condition, each)) for row, each in entries)

@@ -13,6 +13,7 @@ from sidecar.syntax.fingerprint.tokens import readable
 from sidecar.syntax.language.grammar import Grammar
 from sidecar.syntax.language.lexer import CLOSERS
 from sidecar.syntax.model import FILE_KEY, WORD, Outline, Statement, Symbol, mixed
+from sidecar.syntax.parse import parentheses
 from sidecar.syntax.parse.indentation import Lines, RowRange
 from sidecar.syntax.parse.masking import Masked, MaskedItems, mask
 from sidecar.syntax.parse.masks import error_nodes
@@ -137,11 +138,13 @@ def _with_tokens(grammar: Grammar, symbol: Symbol, text: bytes) -> Symbol:
 
 
 def _tokens(grammar: Grammar, text: bytes) -> list[bytes]:
-    """Without what formatters most often change: the kind of quotes, trailing commas, optional semicolons."""
+    """Without what formatters most often change: quotes, trailing commas, semicolons, spare parentheses."""
     language = grammar.language
     quotes = b"" if "'" in language.strings.raw or language.macros or not language.strings.kinds else b"'\""
     tokens: list[bytes] = []
-    for start, end in grammar.lexer.spans(text):
+    spans = list(grammar.lexer.spans(text))
+    spare = parentheses.spare(text, spans, language.lexing.spare_parentheses)
+    for start, end in (span for index, span in enumerate(spans) if index not in spare):
         token = text[start:end]
         if token in CLOSERS.values() and tokens[-1:] == [b","]:
             tokens.pop()
