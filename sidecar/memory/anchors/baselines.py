@@ -1,5 +1,6 @@
 """Recording the code that a note is written or confirmed against."""
 
+import re
 import textwrap
 
 from msgspec.structs import replace
@@ -36,6 +37,9 @@ from sidecar.text.secrets import find_secrets
 MAX_QUOTE = 16 * 1024
 _KEPT_VERSIONS = 20
 _LONGEST_PROSE = 4000
+_PROSE_EXTENSIONS = (".txt", ".adoc", ".asciidoc", ".mdx", ".org", ".tex")
+_SENTENCE = re.compile(r"(?=.*[a-z] [a-z]+ [a-z])(?!.*(?:\w\(|=)).*", re.S)
+"""As opposed to a line of `requirements.txt` or `CMakeLists.txt`."""
 _FUNCTION_KINDS = ("function", "method", "test", "route", "task", "handler")
 
 
@@ -241,4 +245,6 @@ def _quoted(baseline: Baseline, found: Found) -> tuple[str | None, Evidence | No
             return None, None
         lines = (like[0] + offset, like[1] + offset)
         quote = textwrap.dedent("\n".join(found.file.lines[lines[0] - 1 : lines[1]])).strip()[:MAX_QUOTE]
+    if scheme > 1 and found.file.path.lower().endswith(_PROSE_EXTENSIONS) and _SENTENCE.fullmatch(quote):
+        blocks = []  # with no grammar each line is a statement, and rewrapping would change them all
     return quote, quote_evidence(quote, lines, blocks, text, scheme)

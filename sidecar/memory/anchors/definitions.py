@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sidecar.api.memory_checks import Baseline
 from sidecar.memory.anchors.code_versions import CodeVersions, Found
 from sidecar.memory.freshness import route_order
-from sidecar.memory.freshness.anchored_code import VALUE_KINDS
+from sidecar.memory.freshness.anchored_code import is_value
 from sidecar.memory.freshness.dependencies import in_own_file, is_used_in, looks_constant, on_definitions
 from sidecar.memory.freshness.evidence import is_among, is_identifier
 from sidecar.memory.freshness.evidence_format import Dependency
@@ -16,6 +16,7 @@ from sidecar.syntax.model import WORD
 from sidecar.syntax.references.resolution import Candidate, resolve
 
 _MOST_NAMESAKES = 50
+_MOST_CONSTANTS = 10
 
 
 class Definitions:
@@ -36,17 +37,25 @@ class Definitions:
         return list({each.name: each for each in found}.values())
 
     def _valued(self, code: Snapshot | None, anchor: Found, prose: Prose) -> Iterator[Dependency]:
-        """The note says "the timeout is 30 seconds", and the code uses `SEND_TIMEOUT`, which is 30."""
+        """The note says "the timeout is 30 seconds", and the code uses `SEND_TIMEOUT`, which is 30.
+
+        A bare number may be chance, so the constant's name must then share a word with the note.
+        """
         if anchor.symbol.container or not anchor.symbol.key or not prose.amounts:
             return
         words = {word for word in WORD.findall(anchor.source) if word.isupper()}
-        for word in sorted(word for word in words if not token_terms(word).isdisjoint(prose.terms)):
+        spoken = {word for word in words if not token_terms(word).isdisjoint(prose.terms)}
+        others = (
+            sorted(words - spoken)[:_MOST_CONSTANTS] if any(map(_has_unit, prose.amounts.values())) else []
+        )
+        for word in (*sorted(spoken), *others):
             found = self._find(code, anchor, word, None)
             if found is None or found.kind != "constant":
                 continue
             file = self._code_versions.read(code, found.home) if code and found.home else anchor.file
             sources = map(file.source, file.named(word)) if file else ()
-            if any(prose.amount(number) for source in sources for number in numbers_in(source)):
+            said = (prose.amount(number) for source in sources for number in numbers_in(source))
+            if any(each and (word in spoken or _has_unit(each)) for each in said):
                 yield found._replace(kind="value")
 
     def now(self, code: Snapshot, anchor: Found | None, recorded: Dependency) -> Dependency | None:
@@ -81,7 +90,7 @@ class Definitions:
                 if not (anchor and path == anchor.file.path)
                 and (file := self._code_versions.read(code, path))
                 for symbol in file.named(word)
-                if symbol.kind != "section" and (is_used or recorded or symbol.kind in VALUE_KINDS)
+                if symbol.kind != "section" and (is_used or recorded or is_value(symbol))
             ]
             if meant := self._meant(code, anchor, name, candidates, is_imported=own is not None):
                 return on_definitions(
@@ -121,6 +130,11 @@ class Definitions:
             [each for each in candidates if _is_called(name, each)] if is_telling and not is_imported else []
         )
         return fitting if fitting and _with_twins(fitting[0], fitting) == fitting else []
+
+
+def _has_unit(amount: str) -> bool:
+    """`30 seconds` and `5MB`, as opposed to `30` and `three`."""
+    return " " in amount or (amount[0].isdigit() and not amount[-1].isdigit())
 
 
 def _is_called(name: str, found: Found) -> bool:

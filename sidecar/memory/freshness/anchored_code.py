@@ -52,6 +52,11 @@ class AnchoredCode:
         return self.signature, self.body, self.inside
 
 
+def is_value(symbol: Symbol) -> bool:
+    """In C, a constant is a macro."""
+    return symbol.kind in VALUE_KINDS or (symbol.kind == "macro" and symbol.name.isupper())
+
+
 def inside_hash(members: Iterable[tuple[str, str]]) -> str:
     """From each member's name and content: a hash of the contents, of the names, and of both."""
     pairs = sorted(members)
@@ -119,7 +124,9 @@ class ParsedFile:
         return by_name
 
     def named(self, name: str) -> list[Symbol]:
-        return self._by_name.get(name, [])
+        """A value may be written with a sigil that its name lacks: `@limit`, `$limit`."""
+        bare = self._by_name.get(name.lstrip("@$"), ())
+        return self._by_name.get(name) or [each for each in bare if each.kind in VALUE_KINDS]
 
     @property
     def imports(self) -> tuple[Import, ...]:

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 
 from sidecar.api.memory_checks import Baseline, Version
 from sidecar.memory.freshness import route_order
-from sidecar.memory.freshness.anchored_code import VALUE_KINDS, ParsedFile
+from sidecar.memory.freshness.anchored_code import ParsedFile, is_value
 from sidecar.memory.freshness.evidence import is_among, short_hash
 from sidecar.memory.freshness.evidence_format import Dependency, DependencyKind, decode_dependencies
 from sidecar.syntax.ids import SymbolId, name_parts
@@ -46,7 +46,7 @@ def in_own_file(
             break
     inside = {each.key for each in file.family(symbol)} if defined else set()
     is_used = recorded is not None or is_used_in(file, symbol, name)
-    if values := [each for each in defined if each.kind in VALUE_KINDS]:
+    if values := [each for each in defined if is_value(each)]:
         if is_used or looks_constant(name) or values[0].key in inside:
             return on_definitions(name, file, values, "")
     elif is_used and (outside := [each for each in defined if each.key not in inside]):
@@ -55,9 +55,8 @@ def in_own_file(
 
 
 def on_definitions(name: str, file: ParsedFile, symbols: list[Symbol], home: str) -> Dependency:
-    first = symbols[0].kind
     kind: DependencyKind = (
-        "constant" if first in VALUE_KINDS else "type" if symbols[0].container else "function"
+        "constant" if is_value(symbols[0]) else "type" if symbols[0].container else "function"
     )
     states = sorted(" ".join(file.anchored(each).state) for each in symbols)
     return Dependency(name, kind, short_hash(*states)[:_DIGITS], home)
@@ -65,7 +64,7 @@ def on_definitions(name: str, file: ParsedFile, symbols: list[Symbol], home: str
 
 def is_used_in(file: ParsedFile, symbol: Symbol, name: str) -> bool:
     word = name_parts(name)[-1]
-    return word in (source := file.source(symbol)) and word in WORD.findall(source)
+    return word in (source := file.source(symbol)) and word.lstrip("@$") in WORD.findall(source)
 
 
 def looks_constant(name: str) -> bool:

@@ -146,7 +146,8 @@ def denial_broken(prose: Prose, diff: Diff) -> str | None:
 
 def order_changed(prose: Prose, diff: Diff) -> str | None:
     """The note says "commit before the mail goes out", and those two statements change places."""
-    kept = diff.kept_places[:_MOST_STATEMENTS] if "order" in prose.claims else []
+    is_fixed = "fixed order" in prose.claims
+    kept = diff.kept_places[:_MOST_STATEMENTS] if is_fixed or "order" in prose.claims else []
     if all(a[1] < b[1] for a, b in pairwise(kept)):
         return None
     telling = _telling(prose, diff, "order")
@@ -154,7 +155,8 @@ def order_changed(prose: Prose, diff: Diff) -> str | None:
         if first_now > second_now:
             a, b = diff.was[first], diff.was[second]
             in_a, in_b = terms_in(a.words) & telling, terms_in(b.words) & telling
-            if (in_a - in_b and in_b - in_a) or (in_a | in_b) & prose.claims.get("position", frozenset()):
+            is_placed = (in_a | in_b) & prose.claims.get("position", frozenset())
+            if is_fixed or is_placed or (in_a - in_b and in_b - in_a):
                 return f"it speaks of an order, and {code(b)} now comes before {code(a)}"
     return None
 

@@ -74,6 +74,7 @@ _CONDITION = re.compile(r"\b(?:if|when|unless|whether|case|otherwise|may|might)\
 # Some changes lose no word, and matter only to a note that makes a claim of their kind.
 _CLAIMS = {
     "order": r"before|after|then|precedes?|(?<!in )order|first|last|above|below",
+    "fixed order": r"(?:not|never|don't) (?:be )?re-?order\w*|append[- ]only|only append|ordinals?",
     "position": r"(?:first|last)(?=\W*$| thing)",
     "boundary": r"equals?|(?:in|ex)clusive|at (?:least|most)|strictly|exceeds?|boundary|up to|only|unless",
     "inside": r"inside|within|under|hold(?:s|ing)|held",

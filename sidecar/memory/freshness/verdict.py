@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 
 from sidecar.api.memory_checks import Baseline
-from sidecar.memory.freshness.anchored_code import AnchoredCode, ParsedFile
+from sidecar.memory.freshness.anchored_code import FUNCTION_KINDS, AnchoredCode, ParsedFile
 from sidecar.memory.freshness.evidence import first_quoted, is_among
 from sidecar.memory.freshness.evidence_format import value_label
 from sidecar.memory.freshness.rules import (
@@ -19,6 +19,7 @@ from sidecar.memory.freshness.rules import (
     Judgement,
 )
 from sidecar.memory.freshness.suspicion import Edit, suspicion
+from sidecar.memory.freshness.suspicion_words import read_prose
 from sidecar.syntax.ids import SymbolId
 from sidecar.syntax.model import Statement, Symbol
 
@@ -26,6 +27,7 @@ Statements = Sequence[Statement]
 
 _SMALL_TOKENS = 20
 """Many unrelated symbols share a body this short."""
+_STUB_TOKENS = 8
 _RELATED_NAMES = 0.6
 _NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W_]+")
 
@@ -40,12 +42,22 @@ def on_thin_grounds(
     was = SymbolId.parse(baseline.versions[judgement.version].symbol)
     if judgement.freshness != "fresh" or not symbol.key or was.key == symbol.key:
         return judgement
-    if sum(len(each.tokens) for each in file.family(symbol)) >= _SMALL_TOKENS:
+    if sum(len(each.tokens) for each in file.family(symbol)) >= _SMALL_TOKENS and not _is_stub(file, symbol):
         return judgement
     if not has_left_its_owner and _are_related(was.name, SymbolId(file.path, symbol.key).name):
         return judgement
     reason = f"`{was.qualified}` is gone, and was taken to have become `{symbol.qualified}`"
     return judgement._replace(freshness="drifted", reasons=(reason,))
+
+
+def _is_stub(file: ParsedFile, symbol: Symbol) -> bool:
+    """A long signature says little of what a function does, if its body is `todo!()`."""
+    if symbol.kind not in FUNCTION_KINDS or symbol.container:
+        return False
+    statements = [
+        each for each in file.statements(symbol.line, symbol.end_line) if each.end_line >= symbol.line
+    ]
+    return len(statements) == 2 and len(statements[1].words) <= _STUB_TOKENS
 
 
 def has_left_its_owner(recorded: str, symbol: Symbol, old_file: ParsedFile | None) -> bool:
@@ -101,6 +113,16 @@ def with_suspicion(
         reason = "its code changed, and the older code is not in this clone to compare with"
         return judgement._replace(suspicion=reason if is_stale else None)
     judgement = _naming_the_context(judgement, *compared)
+    is_as_written = [each.digest for each in compared[0]] == [each.digest for each in compared[1]]
+    if (
+        is_as_written
+        and anchored.is_value
+        and version.body != anchored.body
+        and read_prose(baseline.prose).amounts
+    ):
+        return judgement._replace(
+            suspicion=f"the value of `{anchored.name}` follows from its place, which changed"
+        )
     quote = version.quote or baseline.quote
     at = first_quoted(quote, compared[0]) if quote else version.statement
     written_at = at if at is not None and at < len(compared[0]) else None

@@ -278,6 +278,8 @@ class Modules(Struct, frozen=True, forbid_unknown_fields=True):
     """The name under which an import takes a module's default export."""
     returns_table: bool = False
     """A module is the table that its file returns, so `text.slug` may mean `M.slug` in `text.lua`."""
+    used_as: dict[str, str] = {}
+    """How uses spell the first part of a definition's path: `var.size` for `variable.size`."""
     package: Literal["file", "folder", "namespace", "global"] = "file"
     """How far a top-level name is seen without an import."""
 

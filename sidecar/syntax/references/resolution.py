@@ -87,6 +87,8 @@ class _Resolver:
         self.path, self.outline, self.uses = path, outline, uses
         self.candidate, self.uses_of = candidate, uses_of
         self.wanted = _path(candidate.id.qualified, candidate.name)
+        if len(self.wanted) > 1 and self.wanted[0] in self.modules.used_as:
+            self.wanted = (*self.modules.used_as[self.wanted[0]].split(), *self.wanted[1:])
         self.is_member = candidate.kind in ("method", "field", "property") or len(self.wanted) > 1
 
     def resolve(self, reference: Reference) -> Resolution:
