@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from sidecar.repo.worktree import Worktree
 from sidecar.syntax.ids import SymbolId
-from sidecar.syntax.match.matcher import changes_between
+from sidecar.syntax.match.changes import changes_between
 from sidecar.syntax.model import ChangeKind, Fingerprint, Located, Pair
 
 

@@ -9,82 +9,27 @@ The surest evidence goes first, and each step sees only the symbols that the ear
     3. single symbols, by their tokens      a.py::check        a.py::validate
     4. overloads that are left              A.java::put(int)   A.java::put(Key)
 
-What is still free was removed or added. Similarity runs from 0 to 1: see `similarity.py`.
+What is still free was removed or added. `scores.py` says how alike a pair must be.
 """
 
-from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import partial
-from typing import TypeVar
 
-from sidecar.syntax.fingerprint.hashes import order_digest
-from sidecar.syntax.fingerprint.literals import same_emphasis
-from sidecar.syntax.match.similarity import candidates, sharing, similarity
-from sidecar.syntax.model import FILE_KEY, ChangeKind, Fingerprint, Located, Outline, Pair, Symbol, mixed
+from sidecar.syntax.match.changes import changes_of
+from sidecar.syntax.match.scores import (
+    SMALL_TOKENS,
+    Whole,
+    is_plain_namesake,
+    may_replace,
+    namesake_score,
+    symbol_score,
+    whole_score,
+)
+from sidecar.syntax.match.side import Id, Side, grouped, id_of, parent_of
+from sidecar.syntax.match.similarity import candidates, sharing
+from sidecar.syntax.model import FILE_KEY, ChangeKind, Located, Outline, Pair, Symbol
 
-# The least similarity of one symbol's two versions. The less else they share, the more alike they must be.
-_SAME_NAME_ELSEWHERE = 0.5
-_NEW_NAME_IN_PLACE = 0.6
-_NEW_NAME_ELSEWHERE = 0.75
-
-# The same for a file or container, with all that it holds.
-_WHOLE_WITH_SAME_NAME = 0.4
-_WHOLE_WITH_NEW_NAME = 0.5
-_WHOLE_WITH_ALL_NAMES_NEW = 0.7
-_FEW_MEMBERS = 2
-"""With more members, keeping their names makes up for changes to their code."""
-
-# Small symbols are alike by chance, as `return self.x` and `return self.y` are. See `_is_same_small_symbol`.
-_SMALL_TOKENS = 20
-_STUB_TOKENS = 6
-_SMALL_WITH_SAME_NAME = 0.8
-_SMALL_WITH_SIMILAR_NAME = 0.75
-_SIMILAR_NAMES = 0.6
-_RELATED_NAMES = 0.5
-
-# Added to the similarity of rivals that all reach their floor. They only rank, so the code counts most:
-# if `load` has two equal copies, `load_all` wins over `fetch`, and after that the one in the same class.
-_NAME_WEIGHT = 0.2
-_SAME_PARENT_WEIGHT = 0.1
-_SAME_NEIGHBOUR_WEIGHT = 0.05
-_ID_WEIGHT = 0.02
-_WHOLE_ID_WEIGHT = 0.1
-_CONDITION_WEIGHT = 0.02
-
-_FAMILIES = {
-    **dict.fromkeys(("function", "method"), "callable"),
-    **dict.fromkeys(("variable", "constant", "field", "property"), "value"),
-    **dict.fromkeys(("class", "struct", "interface", "enum", "trait", "type", "union", "object"), "type"),
-    "group": "route",  # `resources :users` is one or the other, as it has a block or not
-}
-
-_Item = TypeVar("_Item")
-_Key = TypeVar("_Key")
-_Id = tuple[str, str]
 _Scored = tuple[float, Located, Located]
-
-
-def changes_between(old: Fingerprint, new: Fingerprint) -> tuple[ChangeKind, ...]:
-    changes: tuple[ChangeKind, ...] = ()
-    if old.signature != new.signature:
-        changes += ("signature",)
-    if old.body != new.body and (_unordered_body(old) != _unordered_body(new) or _is_reordered(old, new)):
-        changes += ("body",)
-    if old.doc != new.doc:
-        changes += ("doc",)
-    return changes or (("format",) if old.layout != new.layout else ())
-
-
-def _unordered_body(fingerprint: Fingerprint) -> str:
-    return mixed(fingerprint.body, order_digest(fingerprint.order))
-
-
-def _is_reordered(old: Fingerprint, new: Fingerprint) -> bool:
-    """A field that comes, goes or is renamed is that field's change. Only `a b` to `b a` is the struct's."""
-    common = {*old.order} & {*new.order}
-    was, now = ([each for each in dict.fromkeys(order) if each in common] for order in (old.order, new.order))
-    return was != now
 
 
 def match(before: Mapping[str, Outline], after: Mapping[str, Outline]) -> list[Pair]:
@@ -92,53 +37,17 @@ def match(before: Mapping[str, Outline], after: Mapping[str, Outline]) -> list[P
     return _Matcher(before, after).run()
 
 
-class _Side:
-    """One version, and its symbols that have no partner yet."""
-
-    def __init__(self, outlines: Mapping[str, Outline]) -> None:
-        self.outlines = outlines
-        self.free: dict[_Id, Located] = {}
-        self._members: dict[str, dict[str | None, list[Symbol]]] = {}
-
-    def is_free(self, located: Located) -> bool:
-        return _id(located) in self.free
-
-    def members(self, path: str, key: str | None) -> list[Symbol]:
-        if path not in self._members:
-            self._members[path] = _grouped(self.outlines[path].symbols.values(), lambda each: each.parent)
-        return self._members[path].get(key, [])
-
-    def free_members(self, parent: Located) -> list[Located]:
-        ids = ((parent.path, member.key) for member in self.members(*_id(parent)))
-        return [self.free[each] for each in ids if each in self.free]
-
-    def neighbours(self, located: Located) -> tuple[str, str]:
-        """The names of the symbols before and after it."""
-        siblings = self.members(*_parent(located))
-        at = bisect_left(siblings, _position(located.symbol), key=_position)
-        return siblings[at - 1].name if at else "", siblings[at + 1].name if at + 1 < len(siblings) else ""
-
-    def inside(self, parent: Located) -> list[Symbol]:
-        """It and all that it holds, in order."""
-        found, stack = [], [parent.symbol]
-        while stack:
-            found.append(symbol := stack.pop())
-            if symbol.container:
-                stack += self.members(parent.path, symbol.key)[::-1]
-        return found
-
-
 class _Matcher:
     def __init__(self, before: Mapping[str, Outline], after: Mapping[str, Outline]) -> None:
-        self.old, self.new = _Side(before), _Side(after)
-        self.partners: dict[_Id, _Id] = {}
+        self.old, self.new = Side(before), Side(after)
+        self.partners: dict[Id, Id] = {}
         """Old to new. What is neither here nor free kept its id."""
         self.pairs: list[tuple[Located, Located]] = []
 
     def run(self) -> list[Pair]:
         self._exclude_unchanged()
         if self.old.free and self.new.free:
-            self._pair_namesakes(self.old.free.values(), self.new.free.values(), _place, _is_plain_namesake)
+            self._pair_namesakes(self.old.free.values(), self.new.free.values(), _place, is_plain_namesake)
             self._exclude_unknown()
         for step in (self._pair_files, self._pair_containers, self._pair_the_rest, self._pair_overloads):
             if self.old.free and self.new.free:
@@ -147,7 +56,7 @@ class _Matcher:
         found = [
             Pair(old, new, changes)
             for old, new in self.pairs
-            if (changes := self._changes(old, new)) or _id(old) != _id(new)
+            if (changes := self._changes(old, new)) or id_of(old) != id_of(new)
         ]
         found += [Pair(old, None, ("removed",)) for old in self.old.free.values()]
         found += [Pair(None, new, ("added",)) for new in self.new.free.values()]
@@ -199,8 +108,8 @@ class _Matcher:
                 }
 
     def _pair(self, old: Located, new: Located) -> None:
-        del self.old.free[_id(old)], self.new.free[_id(new)]
-        self.partners[_id(old)] = _id(new)
+        del self.old.free[id_of(old)], self.new.free[id_of(new)]
+        self.partners[id_of(old)] = id_of(new)
         self.pairs.append((old, new))
 
     def _pair_best(self, scored: Iterable[_Scored], *, with_members: bool = False) -> None:
@@ -215,7 +124,7 @@ class _Matcher:
         if old.symbol.kind != "key" or self._new_id((old.path, FILE_KEY)) == (new.path, FILE_KEY):
             return False
         size = sum(len(each.tokens) for each in self.old.inside(old))
-        return old.path != new.path and (old.symbol.name != new.symbol.name or size < _SMALL_TOKENS)
+        return old.path != new.path and (old.symbol.name != new.symbol.name or size < SMALL_TOKENS)
 
     def _pair_members(self, old: Located, new: Located) -> None:
         waiting = [(old, new)]
@@ -224,7 +133,7 @@ class _Matcher:
             done = len(self.pairs)
             olds, news = self.old.free_members(old), self.new.free_members(new)
             if olds and news:
-                self._pair_namesakes(olds, news, lambda each: each.symbol.name, _may_replace)
+                self._pair_namesakes(olds, news, lambda each: each.symbol.name, may_replace)
                 waiting += self.pairs[done:]
 
     def _pair_namesakes(
@@ -247,13 +156,13 @@ class _Matcher:
                 [*filter(self.new.is_free, new_group)],
             )
             self._pair_best(
-                (_namesake_score(old.symbol, new.symbol), old, new)
+                (namesake_score(old.symbol, new.symbol), old, new)
                 for old, new in _likely(old_group, new_group)
                 if accepts(old.symbol, new.symbol)
             )
 
     def _pair_overloads(self) -> None:
-        self._pair_namesakes(self.old.free.values(), self.new.free.values(), _place, _may_replace)
+        self._pair_namesakes(self.old.free.values(), self.new.free.values(), _place, may_replace)
 
     def _pair_files(self) -> None:
         olds, news = (
@@ -263,7 +172,7 @@ class _Matcher:
 
     def _pair_containers(self) -> None:
         olds, news = (
-            [each for each in side.free.values() if each.symbol.key and side.members(*_id(each))]
+            [each for each in side.free.values() if each.symbol.key and side.members(*id_of(each))]
             for side in (self.old, self.new)
         )
         self._pair_wholes(*([each for each in group if each.symbol.container] for group in (olds, news)))
@@ -284,19 +193,11 @@ class _Matcher:
             return bodies, tokens[id(each)], each.symbol.name, *each.path.split("/")[-1 - folders : -1]
 
         def score(old: Located, new: Located) -> _Scored:
-            old_tokens, new_tokens = tokens[id(old)], tokens[id(new)]
-            same_name = old.symbol.name == new.symbol.name
-            if _family(old.symbol) != _family(new.symbol) or not (same_name or old_tokens or new_tokens):
-                return 0, old, new
-            old_names, new_names = ({member.name for member in inside[id(each)][1:]} for each in (old, new))
-            shared = 2 * len(old_names & new_names) / (len(old_names) + len(new_names) or 1)
-            alike = similarity(old_tokens, new_tokens)
-            if len(old_names) > _FEW_MEMBERS:
-                alike = max(alike, (alike + shared) / 2)
-            renamed = _WHOLE_WITH_NEW_NAME if shared or not old_names else _WHOLE_WITH_ALL_NAMES_NEW
-            floor = _WHOLE_WITH_SAME_NAME if same_name else renamed
-            bonus = _NAME_WEIGHT * same_name + _WHOLE_ID_WEIGHT * similarity(old.id, new.id)
-            return (alike + bonus if alike >= floor else 0), old, new
+            return (
+                whole_score(*(Whole(each, inside[id(each)][1:], tokens[id(each)]) for each in (old, new))),
+                old,
+                new,
+            )
 
         # Identical ones come first, which leaves little to compare when a whole folder moves. Among many
         # empty `__init__.py`, those that share the names of two folders go before those that share one.
@@ -320,8 +221,8 @@ class _Matcher:
             if len(likely) < len(olds) * len(news):
                 for left, right in _shared_groups(olds, news, lambda each: each.symbol.name):
                     likely += _likely(left, right)
-                homes: dict[_Id | None, list[Located]] = _grouped(news, _parent)
-                for home, left in _grouped(olds, lambda each: self._new_id(_parent(each))).items():
+                homes: dict[Id | None, list[Located]] = grouped(news, parent_of)
+                for home, left in grouped(olds, lambda each: self._new_id(parent_of(each))).items():
                     likely += _likely(left, homes.get(home, []))
             done = len(self.pairs)
             self._pair_best(((self._score(*each), *each) for each in likely), with_members=True)
@@ -329,77 +230,24 @@ class _Matcher:
                 break
 
     def _score(self, old: Located, new: Located) -> float:
-        was, now = old.symbol, new.symbol
-        same_name = was.name == now.name
-        if _family(was) != _family(now) and not (same_name and _may_replace(was, now)):
-            return 0
-        in_place = self._new_id(_parent(old)) == _parent(new)
-        floor = _SAME_NAME_ELSEWHERE if same_name else _NEW_NAME_IN_PLACE if in_place else _NEW_NAME_ELSEWHERE
-        alike = similarity(was.tokens, now.tokens, floor)
-        if not alike:
-            return 0
-        names = similarity(was.name.lower(), now.name.lower())
-        same_neighbour = in_place and self._same_neighbour(old, new)
-        is_small = min(len(was.tokens), len(now.tokens)) < _SMALL_TOKENS
-        if is_small and not _is_same_small_symbol(was, now, alike, names, in_place, same_neighbour):
-            return 0
-        return (
-            alike
-            + _NAME_WEIGHT * names
-            + _SAME_PARENT_WEIGHT * in_place
-            + _SAME_NEIGHBOUR_WEIGHT * same_neighbour
-            + _ID_WEIGHT * similarity(old.id, new.id)
-        )
+        in_place = self._new_id(parent_of(old)) == parent_of(new)
+        return symbol_score(old, new, in_place, partial(self._same_neighbour, old, new))
 
     def _same_neighbour(self, old: Located, new: Located) -> bool:
         """Whether they follow or precede the same neighbour."""
         sides = zip(self.old.neighbours(old), self.new.neighbours(new), strict=True)
         return any(left == right for left, right in sides)
 
-    def _new_id(self, old: _Id) -> _Id | None:
+    def _new_id(self, old: Id) -> Id | None:
         """The new id of an old symbol, or None while it has no partner."""
         return None if old in self.old.free else self.partners.get(old, old)
 
     def _changes(self, old: Located, new: Located) -> tuple[ChangeKind, ...]:
-        was, now = old.symbol, new.symbol
-        changes = changes_between(was.fingerprint, now.fingerprint)
-        if was.broken != now.broken and "signature" in changes:
-            changes = ("body",)  # where the signature ends is a guess in half-typed code
-        identity: tuple[ChangeKind, ...] = ()
-        if _spelt(was, was.name) != _spelt(now, now.name) and was.key != FILE_KEY:
-            identity += ("renamed",)
-        if (
-            old.path != new.path
-            or _scope(was) != _scope(now)
-            or (was.role != now.role and was.key != FILE_KEY and self._new_id(_parent(old)) != _parent(new))
-        ):
-            identity += ("moved",)
-        return identity + tuple(each for each in changes if each != "format") if identity else changes
+        return changes_of(old, new, has_same_parent=self._new_id(parent_of(old)) == parent_of(new))
 
 
-def _id(located: Located) -> _Id:
-    return located.path, located.symbol.key
-
-
-def _parent(located: Located) -> _Id:
-    return located.path, located.symbol.parent or FILE_KEY
-
-
-def _place(located: Located) -> _Id:
+def _place(located: Located) -> Id:
     return located.path, located.symbol.qualified
-
-
-def _position(symbol: Symbol) -> tuple[int, int]:
-    return symbol.line, symbol.column
-
-
-def _scope(symbol: Symbol) -> str:
-    return _spelt(symbol, symbol.qualified.removesuffix(symbol.name))
-
-
-def _spelt(symbol: Symbol, name: str) -> str:
-    """A formatter turns the heading `*a*` into `_a_`."""
-    return same_emphasis(name.encode()).decode() if symbol.kind == "section" else name
 
 
 def _content(located: Located) -> Hashable:
@@ -407,72 +255,16 @@ def _content(located: Located) -> Hashable:
     return symbol.fingerprint.signature, symbol.fingerprint.body, symbol.role
 
 
-def _family(symbol: Symbol) -> str:
-    return _FAMILIES.get(symbol.kind, symbol.kind)
-
-
-def _may_replace(old: Symbol, new: Symbol) -> bool:
-    """Namesakes are one symbol even if a value became a function, but a type is not its `impl`."""
-    return (old.kind == "impl") == (new.kind == "impl")
-
-
-def _is_plain_namesake(old: Symbol, new: Symbol) -> bool:
-    """An overload that shares little but the name waits, in case its code went on under another."""
-    overloaded = old.key != old.qualified or new.key != new.qualified
-    doubtful = overloaded and old.parameters != new.parameters
-    return _may_replace(old, new) and not (
-        doubtful and similarity(old.tokens, new.tokens) < _NEW_NAME_IN_PLACE
-    )
-
-
-def _is_same_small_symbol(
-    was: Symbol, now: Symbol, alike: float, names: float, in_place: bool, same_neighbour: bool
-) -> bool:
-    """Similar code is not enough: `TIMEOUT = 30` may become `TIMEOUT_SECONDS = 30`, but not `PORT = 30`.
-
-    The exception is a symbol that takes the other's very place. `alike` and `names` are similarities.
-    """
-    same_body = was.fingerprint.body == now.fingerprint.body
-    if was.name == now.name:
-        return same_body or alike >= _SMALL_WITH_SAME_NAME
-    if not in_place:
-        return same_body and alike == 1 and names >= _SIMILAR_NAMES and len(was.tokens) >= _SMALL_TOKENS / 2
-    if same_body:
-        is_real_function = _family(was) == "callable" and len(was.tokens) > _STUB_TOKENS
-        return same_neighbour or names >= _RELATED_NAMES or is_real_function
-    return alike >= _SMALL_WITH_SIMILAR_NAME and names >= _SIMILAR_NAMES
-
-
-def _namesake_score(was: Symbol, now: Symbol) -> float:
-    """Ranks by kind, role, condition, parameter types and then code. Never 0, which would forbid the pair.
-
-    So when the branches of `if WINDOWS: SHELL = True / else: SHELL = False` swap values, each twin stays put.
-    """
-    same_branch = bool(was.condition) and was.condition == now.condition
-    same = (_family(was) == _family(now), was.role == now.role, same_branch, was.parameters == now.parameters)
-    score = 0.01 + similarity(was.tokens, now.tokens) + 8 * same[0] + 4 * same[1] + 2 * same[2] + same[3]
-    if was.condition and now.condition:
-        score += _CONDITION_WEIGHT * similarity(was.condition, now.condition)
-    return score
-
-
 def _likely(olds: list[Located], news: list[Located]) -> Iterator[tuple[Located, Located]]:
     indexes = candidates([each.symbol.tokens for each in olds], [each.symbol.tokens for each in news])
     return ((olds[left], news[right]) for left, right in indexes)
 
 
-def _grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return groups
-
-
 def _shared_groups(
     olds: Iterable[Located], news: Iterable[Located], key: Callable[[Located], Hashable]
 ) -> list[tuple[list[Located], list[Located]]]:
-    new_groups = _grouped(news, key)
-    return [(group, new_groups[each]) for each, group in _grouped(olds, key).items() if each in new_groups]
+    new_groups = grouped(news, key)
+    return [(group, new_groups[each]) for each, group in grouped(olds, key).items() if each in new_groups]
 
 
 def _reading_order(pair: Pair) -> tuple[str, int, bool]:

@@ -4,6 +4,9 @@
 `outliner.py` builds nested *entries* for code, and `sections.py` does for prose. `keys.py` then gives each
 entry its lines and a unique key, which makes it a `Symbol`. `statements.py` lists statements on demand.
 
+For each definition, `members.py` finds where its members may stand, `signature.py` divides its tokens, and
+`extent.py` says where it lies.
+
 `calls.py` finds the tests and routes that a call registers, and `context.py` what governs a definition from
 outside. `pieces.py` adds up a container's children, and applies that context.
 

@@ -10,22 +10,24 @@ from sidecar.syntax.fingerprint.hashes import (
     NOTHING,
     OPEN,
     OWN_NAME,
-    TEXT,
     digest,
     doc_digest,
     letters,
     order_digest,
 )
-from sidecar.syntax.fingerprint.literals import is_whole, lexemes
-from sidecar.syntax.fingerprint.tokens import Tokens, layout_rules, tokenise, without_own_name
+from sidecar.syntax.fingerprint.literals import lexemes
+from sidecar.syntax.fingerprint.tokens import Tokens, layout_rules, tokenise
 from sidecar.syntax.language.grammar import HOLE, IGNORE, Grammar
 from sidecar.syntax.model import Fingerprint, mixed
+from sidecar.syntax.outline import extent
 from sidecar.syntax.outline.attached_comments import last_row, units
 from sidecar.syntax.outline.calls import CallFinder
 from sidecar.syntax.outline.context import UNMARKED, ContextFinder, Marks, Section, as_condition, shebang
 from sidecar.syntax.outline.definitions import Definition, DefinitionFinder, names, parameter_types, role_of
 from sidecar.syntax.outline.keys import Entry
+from sidecar.syntax.outline.members import MemberFinder, Place
 from sidecar.syntax.outline.pieces import ROUTE_KINDS, Contents, Piece, as_secondary, under
+from sidecar.syntax.outline.signature import split
 from sidecar.syntax.parse.indentation import starts_unfinished
 
 _DEEPEST_CONTAINER = 40  # past it, a container is one symbol with all that it holds
@@ -37,11 +39,6 @@ _FORMS = {"constant": b"constant"}  # some languages say so outside the definiti
 _AS_MEMBER = {"function": "method", "variable": "field"}
 
 
-_Place = str
-"""Definitions are symbols in a `module` or a `type`. Elsewhere only calls make symbols (see `Call.within`).
-
-In `code`, nothing does. It is read in pieces all the same, so that an edit costs one piece.
-"""
 _Listed = tuple[Node, list[Node], Contents]
 """The node that holds a container's members, its children, and their sum."""
 
@@ -51,11 +48,12 @@ class Outliner:
         self._grammar = grammar
         self._finder = DefinitionFinder(grammar)
         self._calls = CallFinder(grammar)
+        self._members = MemberFinder(grammar, self._calls)
         self._context = ContextFinder(grammar)
         self._source = b""
         # Two generations: what was not used while the newer one filled up is forgotten.
-        self._memo: dict[tuple[bytes, int, int, _Place], Piece] = {}
-        self._older: dict[tuple[bytes, int, int, _Place], Piece] = {}
+        self._memo: dict[tuple[bytes, int, int, Place], Piece] = {}
+        self._older: dict[tuple[bytes, int, int, Place], Piece] = {}
         self._memo_bytes = 0
 
     def read(self, root: Node, source: bytes) -> Entry:
@@ -77,7 +75,7 @@ class Outliner:
         )
 
     def _contents(
-        self, nodes: list[Node], first_row: int, place: _Place, depth: int, sections: Sequence[Section] = ()
+        self, nodes: list[Node], first_row: int, place: Place, depth: int, sections: Sequence[Section] = ()
     ) -> Contents:
         held = Contents(sections)
         source, memo = self._source, self._memo
@@ -96,7 +94,7 @@ class Outliner:
             held.add(piece, row - first_row)
         return held
 
-    def _piece(self, unit: list[Node], node: Node, place: _Place, depth: int) -> Piece:
+    def _piece(self, unit: list[Node], node: Node, place: Place, depth: int) -> Piece:
         grammar, source = self._grammar, self._source
         definitions = self._definitions(unit, node, place)
         is_value = not definitions or definitions[0].kind in _VALUES
@@ -135,12 +133,12 @@ class Outliner:
             tuple(comments),
             digest([source[unit[0].start_byte : unit[-1].end_byte]]).encode(),
             letters(code),
-            self._is_broken(node),
+            extent.is_broken(node, source, self._grammar),
             node.kind_id in grammar.sorted,
             marks,
         )
 
-    def _definitions(self, unit: list[Node], node: Node, place: _Place) -> list[Definition]:
+    def _definitions(self, unit: list[Node], node: Node, place: Place) -> list[Definition]:
         definitions = self._finder.at(node) if node.is_named else []
         if place not in ("module", "type"):
             definitions = [each for each in definitions if each.kind == "through"]
@@ -151,7 +149,7 @@ class Outliner:
         blocks = (each for each in unit if each.kind_id in self._grammar.call_blocks and each != node)
         return self._calls.at(node, self._source, place, next(blocks, None))
 
-    def _opened(self, unit: list[Node], node: Node, marks: Marks, place: _Place, depth: int) -> Piece:
+    def _opened(self, unit: list[Node], node: Node, marks: Marks, place: Place, depth: int) -> Piece:
         """An `if` or the like, whose definitions belong to what encloses it."""
         at = unit.index(node)
         inside = unit[:at] + ((marks.items and self._items(node)) or node.children) + unit[at + 1 :]
@@ -183,7 +181,7 @@ class Outliner:
         node: Node,
         definitions: list[Definition],
         guards: list[Node],
-        place: _Place,
+        place: Place,
         depth: int,
     ) -> Iterator[tuple[int, Entry]]:
         """`guards` are the attributes that are conditions, and so no part of a symbol's own signature."""
@@ -200,7 +198,7 @@ class Outliner:
                 definitions[-1].captures.setdefault("body", []).append(trailer)
         alone = len(definitions) == 1 and lists
         rules = layout_rules(grammar, node, (node.start_byte, lists[0][0].start_byte + 1) if alone else None)
-        if alone and grammar.language.scheme > 1 and self._tail(lists[0][0], node):
+        if alone and grammar.language.scheme > 1 and extent.tail(lists[0][0], node, source):
             rules |= layout_rules(grammar, node, (lists[0][0].end_byte - 1, node.end_byte))
         for attribute in unit[: unit.index(node)] if grammar.attribute_text.pattern else ():
             rules |= layout_rules(grammar, attribute)  # Elixir's `@doc` is a comment
@@ -219,66 +217,24 @@ class Outliner:
         for index, definition in enumerate(definitions):
             yield self._entry(unit, node, definition, tokens, parts, lists.get(index), place, depth)
 
-    def _listed(self, definition: Definition, row: int, place: _Place, depth: int) -> _Listed | None:
+    def _listed(self, definition: Definition, row: int, place: Place, depth: int) -> _Listed | None:
         """A definition's members, if it is a container. An object without methods is a plain value."""
         settings = definition.settings
         if (members := definition.one("members")) is not None:
             is_list = "holds" not in settings or members.kind_id in self._grammar.blocks
-            children = self._members(members) if is_list else [members]
+            children = self._members.children(members) if is_list else [members]
             sections = [Section("access", access.encode())] if (access := settings.get("access")) else []
-            held = self._contents(children, row, self._inside(definition, place), depth + 1, sections)
+            held = self._contents(
+                children, row, self._members.place_inside(definition, place), depth + 1, sections
+            )
             if held.entries or not (definition.kind in (*_VALUES, "test") or "only" in settings):
                 return members, children, held
-        for members, children, inner in self._possible_members(definition):
+        for members, children, inner in self._members.possible(definition, self._source):
             held = self._contents(children, row, inner, depth + 1)
             if held.entries:
                 held.entries = as_secondary(held.entries)
                 return members, children, held
         return None
-
-    def _possible_members(self, definition: Definition) -> Iterator[tuple[Node, list[Node], _Place]]:
-        """Where a value or a function may have members: in a chain of routes, a store's object, a body."""
-        grammar, body = self._grammar, definition.one("body")
-        if (factory := definition.one("factory")) is not None:
-            calls = self._calls.at(factory, self._source, "value")
-            if calls and (calls[0].kind != "through" or self._may_hold_routes(factory)):
-                yield factory, [factory], "value"
-            waiting = [factory]
-            while waiting:
-                each = waiting.pop()
-                if each.kind_id in grammar.objects:
-                    yield each, self._members(each), "type"
-                elif each.kind_id in grammar.factories:
-                    waiting += each.named_children[::-1]
-        elif (suite := definition.one("suite")) is not None:
-            yield suite, self._members(suite), "suite"
-        elif definition.kind in ("function", "method") and body and self._may_hold_routes(body):
-            yield body, [body], definition.settings.get("holds") or "function"
-
-    def _may_hold_routes(self, node: Node) -> bool:
-        pattern = self._grammar.routes_in_function
-        return pattern is not None and pattern.search(self._source, *node.byte_range) is not None
-
-    def _inside(self, definition: Definition, place: _Place) -> _Place:
-        """Where a container's members stand. The functions of a Ruby module are methods."""
-        if holds := definition.settings.get("holds"):
-            return holds
-        if definition.kind == "through":
-            return "code" if "unlisted" in definition.settings else place
-        is_module = definition.kind == "module" and not self._grammar.language.implicit_self
-        return "module" if is_module or definition.kind == "namespace" else "type"
-
-    def _members(self, members: Node) -> list[Node]:
-        """Without the list's braces, and with the comments that a grammar puts before an indented block."""
-        children = [child for child in members.children if child.kind_id not in self._grammar.brackets]
-        if members.child_count and members.child(0).is_named:
-            before = []
-            sibling = members.prev_sibling
-            while sibling is not None and sibling.kind_id in self._grammar.comments:
-                before.append(sibling)
-                sibling = sibling.prev_sibling
-            return before[::-1] + children
-        return children
 
     def _entry(
         self,
@@ -288,7 +244,7 @@ class Outliner:
         tokens: Tokens,
         parts: list[Node],
         listed: _Listed | None,
-        place: _Place,
+        place: Place,
         depth: int,
     ) -> tuple[int, Entry]:
         source = self._source
@@ -315,7 +271,9 @@ class Outliner:
                     if stretch.after and each.start_point[0] > last_row(stretch.after)
                 )
                 first = min((stretch.first, *above), key=lambda each: each.start_byte)
-        signature, body = self._split(definition, tokens, parts[0] if part else None, name, path, kind)
+        signature, body = split(
+            definition, tokens, parts[0] if part else None, name, path, kind, source, self._grammar
+        )
         unparsed = definition.one("body") if self._grammar.disguises and not listed else None
         if unparsed is not None and unparsed.has_error:
             # How a grammar reads past an error depends on the text around it, and a fingerprint must not.
@@ -327,7 +285,7 @@ class Outliner:
             members, children, held = listed
             head_end = min(members.start_byte, children[0].start_byte) if children else members.start_byte
             layout = [source[first.start_byte : head_end].rstrip(), *held.layout]
-            if self._grammar.language.scheme > 1 and (tail := self._tail(members, last)):
+            if self._grammar.language.scheme > 1 and (tail := extent.tail(members, last, source)):
                 layout.append(tail)
             if definition.kind != "through":  # what encloses a wrapper orders its members
                 order = held.order(definition.settings.get("ordered"))
@@ -339,21 +297,23 @@ class Outliner:
                 entries = [
                     (at, under(header, each) if each.kind in ROUTE_KINDS else each) for at, each in entries
                 ]
-            broken = held.broken or (node.has_error and self._is_broken_around(node, members))
+            broken = held.broken or (
+                node.has_error and extent.is_broken_around(node, members, source, self._grammar)
+            )
         else:
             layout, similar = [source[first.start_byte : last.end_byte]], letters(signature + body)
             entries = self._anonymous(tokens.anonymous, first, last, depth) if tokens.anonymous else []
-            broken = self._is_broken(node)
+            broken = extent.is_broken(node, source, self._grammar)
         if definition.name is not None and definition.label is None and not broken:
             broken = starts_unfinished(source, node, definition.name, self._grammar.lines)
-        name_row, column = self._position(definition.name or node, name)
+        name_row, column = extent.position(definition.name or node, name, source)
         return row - origin, Entry(
             name,
             path,
             kind,
             name_row - row,
             column,
-            self._end_row(last) - row,
+            extent.end_row(last, source) - row,
             Fingerprint(
                 digest([_FORMS.get(definition.kind, b""), *signature]),
                 mixed(digest(body), order_digest(order)),
@@ -371,63 +331,6 @@ class Outliner:
             secondary="secondary" in definition.settings,
         )
 
-    def _split(
-        self, definition: Definition, tokens: Tokens, first_part: Node | None, name: str, path: str, kind: str
-    ) -> tuple[list[bytes], list[bytes]]:
-        """The tokens of the signature and of the body, without the symbol's name."""
-        code, spans, language = tokens.code, tokens.spans, self._grammar.language
-        start, end, signature, body = 0, len(code), [], []
-        if first_part is not None:
-            signature = code[: spans.get(first_part.id, (0, 0))[0]]
-            start, end = spans.get(definition.captures["part"][0].id, (0, 0))
-        if stretch := definition.stretch:
-            shared, start, until = (
-                spans.get(each.id, (0, 0))[1] if each else 0
-                for each in (stretch.shared, stretch.after, stretch.until)
-            )
-            # How many groups open at the start depends on the length of the chain.
-            signature, end = [token for token in code[:shared] if token != OPEN], until or end
-        cuts = [(spans[each.id], True) for each in definition.captures.get("body", ()) if each.id in spans]
-        members = definition.one("members") or definition.one("suite")
-        if not cuts and members is not None and members.id in spans:
-            cuts.append((spans[members.id], True))
-        cuts += [
-            (spans[each.id], False)
-            for each in (
-                definition.name if definition.label is None else definition.one("label"),
-                definition.one("scope"),
-            )
-            if each and each.id in spans
-        ]
-        own_words = {*path.encode().split(b"."), TEXT + name.encode()}
-        for (cut_start, cut_end), is_body in sorted(cuts):
-            if cut_start >= start:
-                signature += code[start:cut_start]
-                if is_body:
-                    body += code[cut_start:cut_end]
-                elif definition.label is not None:
-                    signature.append(OWN_NAME)
-                else:
-                    signature += [
-                        OWN_NAME if token in own_words else token for token in code[cut_start:cut_end]
-                    ]
-                start = cut_end
-        signature += code[start:end]
-        # Grouping and terminators around the body say nothing about the signature.
-        while signature and signature[-1] in (b";", b",", b"=", CLOSE):
-            signature.pop()
-
-        own = name.encode()
-        if definition.label is None and (own in body or own in signature):
-            selves = self._grammar.selves | {self._text(each) for each in definition.captures.get("self", ())}
-            bare = kind not in ("method", "field") or language.implicit_self
-            called = kind in ("function", "method")
-            only_calls = called and (language.implicit_self or own in signature)
-            body = without_own_name(body, own, selves, bare=bare, only_calls=only_calls)
-            if not called:
-                signature = without_own_name(signature, own, selves, bare=bare, only_calls=False)
-        return signature, body
-
     def _anonymous(self, lists: list[Node], first: Node, last: Node, depth: int) -> list[tuple[int, Entry]]:
         """The methods of classes that are written inside a function."""
         entries: list[tuple[int, Entry]] = []
@@ -435,46 +338,11 @@ class Outliner:
         for members in lists:
             if done <= members.start_byte < last.end_byte and depth < _DEEPEST_CONTAINER:
                 done = members.end_byte
-                held = self._contents(self._members(members), first.start_point[0], "type", depth + 8)
+                held = self._contents(
+                    self._members.children(members), first.start_point[0], "type", depth + 8
+                )
                 entries += [each for each in held.entries if each[1].kind == "method"]
         return entries
-
-    def _position(self, node: Node, name: str) -> tuple[int, int]:
-        row, column = node.start_point
-        start = node.start_byte
-        if (node.child_count or node.end_byte - start > len(name)) and node.end_point[0] == row:
-            inside = max(0, self._source.rfind(name.encode(), start, node.end_byte) - start)
-            start, column = start + inside, column + inside
-        before = self._source[start - column : start]
-        return row, column if before.isascii() else len(before.decode("utf-8", "replace"))
-
-    def _end_row(self, node: Node) -> int:
-        """Code without semicolons puts one before the next statement, where it is needed."""
-        start, end = node.byte_range
-        if self._source[end - node.end_point[1] : end].lstrip() == b";":
-            return node.start_point[0] + self._source[start : end - 1].rstrip().count(b"\n")
-        return last_row(node)
-
-    def _tail(self, members: Node, last: Node) -> bytes:
-        """The code after a container's members, such as a store's options, unless it only closes brackets."""
-        tail = self._source[members.end_byte : last.end_byte]
-        return tail if tail.strip(b" \t\n)]};,") not in (b"", b"end") else b""
-
-    def _is_broken(self, node: Node) -> bool:
-        return node.has_error and not (self._grammar.language.macros and is_whole(self._text(node)))
-
-    def _is_broken_around(self, node: Node, members: Node) -> bool:
-        """Whether a container has an error outside its members."""
-        if self._grammar.language.macros:
-            return self._is_broken(node)
-        if members.child_count and members.child(members.child_count - 1).is_missing:
-            return True
-        while node != members:
-            inner = node.child_with_descendant(members) or members
-            if any(child.has_error and child != inner for child in node.children):
-                return True
-            node = inner
-        return False
 
     def _text(self, node: Node) -> bytes:
         return self._source[node.start_byte : node.end_byte]
