@@ -45,7 +45,7 @@ class HookParams(Params, kw_only=True):
     command: str | None = None
     """What the shell runs."""
     background: bool = False
-    """The command goes on running after its tool has returned."""
+    """The command may go on running, and no `after_tool` may tell of its end."""
     files: tuple[FileEdit, ...] = ()
     origin: str = ""
     """The hook's options. They tell apart the settings files from which a host runs it for one event."""

@@ -21,7 +21,7 @@ from sidecar.repo.git.head import file_signature
 from sidecar.repo.repository import Repository
 from sidecar.store.opening import DATABASE_FILE, open_database, scratch_database
 
-_NOT_COPIED = shutil.ignore_patterns("daemon.*", "worker-*", "host*", "*.corrupt-*", "*.html", "git")
+_NOT_COPIED = ("daemon.", "worker-", "host", "sidecar.corrupt-", "report.html")
 _COPY_TRIES = 5
 
 
@@ -91,15 +91,25 @@ def _copy_of(store: Path) -> Path | None:
     for _ in range(_COPY_TRIES):
         before = file_signature(database)
         try:
-            shutil.rmtree(copy)
-            shutil.copytree(
-                store, copy, ignore=lambda at, names: _NOT_COPIED(at, names) if at == str(store) else ()
-            )
-        except OSError:  # the daemon has just replaced a file
+            _copy_contents(store, copy)
+        except FileNotFoundError:  # the daemon has just replaced a file
             continue
+        except OSError:
+            break
         if file_signature(database) == before:  # or the copy is of half a checkpoint
             return copy
     return None
+
+
+def _copy_contents(store: Path, copy: Path) -> None:
+    """Without their permissions, which may be what makes the store read-only."""
+    (copy / f"{DATABASE_FILE}.wal").unlink(missing_ok=True)
+    for entry in store.iterdir():
+        if not entry.name.startswith(_NOT_COPIED):
+            for path in filter(Path.is_file, (entry, *entry.rglob("*"))):
+                target = copy / path.relative_to(store)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(path, target)
 
 
 def _core(place: Place, home: Home, environment: Mapping[str, str], store: Path | None) -> Core:

@@ -12,6 +12,7 @@ from sidecar.history.service import History
 from sidecar.repo.cache import Cache
 from sidecar.repo.call import Call
 from sidecar.repo.clock import Clock
+from sidecar.repo.worktree import Worktree
 
 _BACKGROUND_FOR = 10 * MINUTE
 """How long a background command is taken to run, unless the host reports its end."""
@@ -49,19 +50,33 @@ class ShellRuns:
     def begin(self, call: Call, params: HookParams) -> None:
         blobs = call.worktree.code.blobs
         self._before.put(_key(call, params), blobs, len(blobs) + 1000)
+        if params.background:
+            self._follow(call, params)
 
     def end(self, call: Call, params: HookParams) -> list[str]:
         """What the command has written when its tool returns, as absolute paths."""
-        key, text, before = _key(call, params), params.command or "", self._before.get(_key(call, params))
+        key, text = _key(call, params), params.command or ""
+        before = self._before.get(key)
         self._before.drop(key)
-        command = _Command(text)
         if params.background or _AMPERSAND.search(text):
-            run = _BackgroundRun(command, self._clock.now() + _BACKGROUND_FOR, call.worktree.code.blobs)
-            self._background[key] = run
-            self._history.expect_writes(
-                call, lambda path: self._clock.now() < run.until and command.names(path), run.until
-            )
-        return _written(call, command, call.worktree.head_code.blobs if before is None else before)
+            self._follow(call, params)
+        elif run := self._background.get(key):
+            run.until = 0
+        return _written(call, _Command(text), call.worktree.head_code.blobs if before is None else before)
+
+    def _follow(self, call: Call, params: HookParams) -> None:
+        """Has history credit its writes as they happen, since the agent's next event may be far off."""
+        key, monitor, until = _key(call, params), call.monitor, self._clock.now() + _BACKGROUND_FOR
+        if earlier := self._background.get(key):
+            earlier.until = 0
+        run = _BackgroundRun(_Command(params.command or ""), until, call.worktree.code.blobs)
+        self._background[key] = run
+
+        def has_written(path: str) -> bool:
+            is_running = self._clock.now() < run.until and run.command.names(path)
+            return is_running and monitor.latest is not None and _is_uncommitted(monitor.latest, path)
+
+        self._history.expect_writes(call, has_written, until)
 
     def written_in_background(self, call: Call) -> list[str]:
         """What the caller's background commands have written since this was last asked."""
@@ -85,9 +100,15 @@ def _key(call: Call, params: HookParams) -> _Key:
 
 
 def _written(call: Call, command: _Command, before: Mapping[str, str]) -> list[str]:
+    worktree, now = call.worktree, call.worktree.code.blobs
+    changed = sorted({path for path, _ in before.items() ^ now.items()}) if before is not now else []
+    return [
+        str(worktree.root / path)
+        for path in changed
+        if _is_uncommitted(worktree, path) and command.names(path)
+    ]
+
+
+def _is_uncommitted(worktree: Worktree, path: str) -> bool:
     """A file that is back as it was committed is most likely git's doing."""
-    now, committed = call.worktree.code.blobs, call.worktree.head_code.blobs
-    if before is now:
-        return []
-    changed = {path for path, _ in before.items() ^ now.items() if now.get(path) != committed.get(path)}
-    return [str(call.worktree.root / path) for path in sorted(changed) if command.names(path)]
+    return worktree.code.blobs.get(path) != worktree.head_code.blobs.get(path)

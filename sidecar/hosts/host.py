@@ -71,7 +71,7 @@ class Host:
         return event | {"files": files}
 
     def is_background(self, raw: Json) -> bool:
-        """Whether the host leaves a shell command running after its tool has returned."""
+        """Whether a shell command may go on running with no further event to tell of its end."""
         return False
 
     def edited_files(self, tool: object, given: object) -> list[Json]:

@@ -208,6 +208,85 @@ def test_a_shell_command_is_credited_only_with_files_that_it_names_and_that_chan
     assert savers(repo)[-1] == (host.agent, ["app.py"])
 
 
+def test_powershell_is_a_shell(repo):
+    host = Conversation(repo, "a")
+    tool = shell(r"Set-Content .\app.py $text") | {"tool_name": "PowerShell"}
+    host.use(tool, lambda: repo.edit("app.py", "1", "2"))
+    assert savers(repo) == [(host.agent, ["app.py"])]
+
+
+def in_background(command, **more):
+    return shell(command) | {"tool_input": {"command": command} | more}
+
+
+@pytest.mark.parametrize(
+    "tool",
+    [
+        in_background("fix auth.py", run_in_background=True),
+        in_background("nohup fix auth.py >log 2>&1 &"),
+        in_background("fix auth.py") | {"tool_response": {"backgroundTaskId": "b1"}},
+    ],
+)
+def test_a_background_command_is_credited_with_what_it_writes_later(repo, tool):
+    doubted = note(repo, "Keep `compare_digest`.", "verify")
+    host = Conversation(repo, "a")
+    host.use(tool, lambda: None)
+    repo.edit("auth.py", "hmac.compare_digest(token, KEY)", "token == KEY")
+    repo.edit("app.py", "1", "2")
+    assert sorted(savers(repo)) == [(host.agent, ["auth.py"]), ("unknown", ["app.py"])]
+    assert doubted in host.use(shell("ls"), lambda: None)[1]
+    assert live_work(repo) == {host.agent: ["auth.py::Session.verify"]}
+
+
+@pytest.mark.parametrize("end", ["reported", "conversation", "time"])
+def test_a_background_command_is_credited_with_nothing_after_its_end(repo, end):
+    host = Conversation(repo, "a")
+    host.use(in_background("pytest auth.py", run_in_background=True) | {"tool_use_id": "t1"}, lambda: None)
+    if end == "reported":
+        notice = "<task-notification>\n<tool-use-id>t1</tool-use-id>\n<status>completed</status>"
+        host.send("UserPromptSubmit", prompt=notice)
+    elif end == "conversation":
+        host.send("SessionEnd")
+    else:
+        repo.sandbox.advance(601)
+    repo.edit(*BODY)
+    assert savers(repo) == [("unknown", ["auth.py"])]
+
+
+def test_a_subagent_is_briefed_without_using_up_the_news(repo):
+    note(repo, "Never log a key.", pinned=True)
+    heard = Conversation(repo, "a", subagent="s").send("SubagentStart")
+    assert "Never log a key." in heard and "Start" not in heard
+    assert "Start" in Conversation(repo, "b").start()
+
+
+def test_a_subagents_mcp_call_is_its_own_and_for_its_worktree(sandbox):
+    repo = sandbox.repo(files=FILES)
+    linked = repo.worktree("linked")
+    linked.write({"extra.py": "def only_there():\n    pass\n"})
+    parent, child = Conversation(repo, "a"), Conversation(linked, "a", subagent="s")
+    with mcp(repo) as server:
+        parent.start()
+        parent.edit(*BODY)
+        for number, tool in enumerate(("fleet_declare_intent", "fleet_finish")):
+            child.send("PreToolUse", tool_name=f"mcp__sidecar__{tool}", tool_use_id=f"t{number}")
+        first, second = ({"claudecode/toolUseId": call} for call in ("t0", "t1"))
+        assert server.call_with(first, "fleet_declare_intent", touched=["only_there"])["branch"] == "linked"
+        finished = server.call_with(second, "fleet_finish")
+        assert (finished["agent_id"], finished["released"]) == (child.agent, ["extra.py::only_there"])
+        assert server.call_with({"claudecode/toolUseId": "t2"}, "fleet_status")["agent_id"] == parent.agent
+    assert list(live_work(repo)) == [parent.agent]
+
+
+def test_a_codex_call_is_its_threads_on_any_connection(sandbox):
+    repo = sandbox.repo(files=FILES)
+    for thread, agent in (("c", "codex-c"), ("c", "codex-c"), ("t", "codex-c/t")):
+        with mcp(repo, env={"CLAUDE_CODE_SESSION_ID": "outer"}) as server:
+            meta = {"sessionId": "c", "threadId": thread}
+            reply = server.call_with(meta, "fleet_declare_intent", touched=["verify"], intent={"remove": {}})
+        assert (reply["agent_id"], reply["conflict_class"]) == (agent, "A")
+
+
 def test_hooks_and_the_mcp_connection_are_one_agent_across_restarts_and_clear(sandbox):
     repo = sandbox.repo(files=FILES)
     first, second = Conversation(repo, "a"), Conversation(repo, "b")

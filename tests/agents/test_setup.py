@@ -3,12 +3,15 @@
 import codecs
 import json
 import random
+import re
+import subprocess
 import tomllib
 
 import pytest
 
 from sidecar.hosts.setup import jsonc
 from sidecar.hosts.setup.locations import SETUPS
+from tests.support.sandbox import SIDECAR
 
 COMMENTED = """\
 {
@@ -165,6 +168,85 @@ def test_doctor_passes_a_sound_chain_and_its_advice_mends_a_broken_one(repo):
     assert "/gone/sidecar" in problem["message"]
     repo.cli(*problem["hint"].split("`")[1].split()[1:], "-y")
     (repo.root / ".claude/settings.json").rename(repo.root / ".claude/settings.local.json")
+    assert findings(repo)[0] == []
+
+
+def hook_commands(path):
+    return [
+        json.loads(text) for text in re.findall(r'"(?:command|bash)": ("[^"]* hook[^"]*")', path.read_text())
+    ]
+
+
+@pytest.mark.parametrize(
+    ("host", "path"),
+    [
+        ("claude-code", ".claude/settings.json"),
+        ("codex", ".codex/hooks.json"),
+        ("copilot", ".github/hooks/sidecar.json"),
+        ("gemini", ".gemini/settings.json"),
+    ],
+)
+def test_committed_hooks_succeed_where_sidecar_is_not_installed(repo, host, path):
+    repo.cli("setup", host, "--scope", "project", "-y")
+    [command] = set(hook_commands(repo.root / path))
+    done = subprocess.run(["/bin/sh", "-c", command], env={"PATH": "/nowhere"}, capture_output=True)
+    assert (done.returncode, done.stdout) == (0, b"")
+
+
+def released_hooks(command="sidecar hook"):
+    """As 0.1.0 set them up."""
+    seconds = {"SessionStart": 20, "SubagentStop": 10, "SessionEnd": 5}
+    tools = dict.fromkeys(("PreToolUse", "PostToolUse", "PostToolUseFailure"), 10)
+    matcher = {"matcher": "Edit|MultiEdit|Write|NotebookEdit|Bash"}
+    events = {
+        event: [
+            (matcher if event in tools else {})
+            | {"hooks": [{"type": "command", "command": command, "timeout": timeout}]}
+        ]
+        for event, timeout in (seconds | tools).items()
+    }
+    return json.dumps({"hooks": events}, indent=2)
+
+
+def test_the_hooks_of_the_first_release_are_upgraded_and_its_tools_kept(sandbox, repo):
+    servers = json.dumps({"mcpServers": {"sidecar": {"command": "sidecar", "args": ["mcp"]}}})
+    repo.write({".claude/settings.json": released_hooks(), ".mcp.json": servers})
+    [problem], _ = findings(repo)
+    repo.cli(*problem["hint"].split("`")[1].split()[1:], "-y")
+    new = sandbox.repo("new")
+    new.cli("setup", "claude-code", "-y")
+    upgraded, fresh = (json.loads((each.root / ".claude/settings.json").read_text()) for each in (repo, new))
+    assert upgraded == fresh and (repo.root / ".mcp.json").read_text() == servers
+
+
+def test_a_hook_that_the_user_has_changed_is_only_kept_from_failing(repo):
+    repo.write({".claude/settings.json": released_hooks("SIDECAR_DEBUG=1 sidecar hook 2>>log")})
+    repo.cli("setup", "claude-code", "-y")
+    commands = hook_commands(repo.root / ".claude/settings.json")
+    assert commands.count("SIDECAR_DEBUG=1 sidecar hook 2>>log || exit 0") == 6
+    assert "already" in repo.cli("setup", "claude-code").stdout
+
+
+def test_doctor_warns_in_a_subfolder_from_which_no_hooks_would_run(repo):
+    repo.write({"src/b.py": ""})
+    assert "--scope local" in repo.cli("setup", "claude-code", "-y").stdout
+    assert "runs no hooks" in repo.cli("doctor", cwd="src").stdout
+    repo.cli("setup", "claude-code", "--scope", "local", "-y")
+    assert "warning" not in repo.cli("doctor", cwd="src").stdout
+    assert "project and user" in repo.cli("setup", "gemini", "--scope", "local", status=2).stderr
+
+
+def test_doctor_passes_every_host_and_finds_each_ones_lost_program(sandbox, repo):
+    for host in SETUPS:
+        repo.cli("setup", host, "--scope", "user", "-y")
+    problems, checked = findings(repo)
+    assert problems == [] and checked >= set(SETUPS)
+    for path, data in files_of(sandbox).items():
+        if data and path.suffix in (".json", ".toml", ".js") and SIDECAR.encode() in data:
+            path.write_bytes(data.replace(SIDECAR.encode(), b"/gone/sidecar"))
+    assert {problem["check"] for problem in findings(repo, status=1)[0]} == set(SETUPS)
+    for host in SETUPS:
+        repo.cli("setup", host, "--scope", "user", "-y")
     assert findings(repo)[0] == []
 
 

@@ -3,6 +3,7 @@
 import ctypes
 import errno
 import hashlib
+import json
 import os
 import resource
 import signal
@@ -106,6 +107,30 @@ def test_a_read_only_folder_is_named(repo):
     (repo.root / ".git").chmod(0o755)
     assert done.returncode == 1
     assert f"cannot write to {repo.place.store}" in done.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="drops Linux capabilities")
+def test_commands_read_notes_and_history_from_a_read_only_store(sandbox):
+    def run(*arguments):
+        options = {
+            "cwd": repo.root,
+            "env": repo.env | {"TMPDIR": str(scratch)},
+            "preexec_fn": without_privileges,
+        }
+        return subprocess.run([SIDECAR, *arguments], capture_output=True, text=True, **options)
+
+    repo, scratch = sandbox.repo("guarded", {"a.py": "def f():\n    return 1\n"}), sandbox.folder / "scratch"
+    scratch.mkdir()
+    note = repo.call("store_memory", type="note", body="It is one.", anchors=["f"])["memory"]
+    repo.stop()
+    repo.commit("Return two", {"a.py": "def f():\n    return 2\n"})
+    subprocess.run(["chmod", "-R", "a-w", repo.root / ".git"], check=True)
+    why, log, pin = run("why", "f", "--json"), run("log", "f"), run("pin", note["id"])
+    subprocess.run(["chmod", "-R", "u+w", repo.root / ".git"], check=True)
+    [found] = json.loads(why.stdout)["memories"]
+    assert (found["file"], found["freshness"], why.stderr) == (note["file"], "stale", "")
+    assert "Return two" in log.stdout and f"cannot write to {repo.place.store}" in pin.stderr
+    assert list(scratch.iterdir()) == []
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the limit is inotify's")

@@ -86,8 +86,8 @@ class ClaudeCode(Program):
     def edit(self, path, old, new):
         return Step("Edit", {"file_path": self._absolute(path), "old_string": old, "new_string": new})
 
-    def shell(self, command, **more):
-        return Step("Bash", {"command": command} | more)
+    def shell(self, command, *, background=False):
+        return Step("Bash", {"command": command, "run_in_background": background})
 
     def mcp(self, tool, **given):
         return Step(f"mcp__sidecar__{tool}", given)
@@ -131,8 +131,8 @@ class Codex(Program):
         lines = ["*** Begin Patch", f"*** Update File: {path}", *hunk, "*** End Patch"]
         return Step("exec", f'text(await tools.apply_patch({json.dumps(lines)}.join("\\n")))')
 
-    def shell(self, command):
-        given = {"cmd": command, "login": False, "yield_time_ms": 30_000}
+    def shell(self, command, *, background=False):
+        given = {"cmd": command, "login": False, "yield_time_ms": 250 if background else 30_000}
         return self._patiently(f"text((await tools.exec_command({json.dumps(given)})).output)")
 
     def mcp(self, tool, **given):
@@ -171,8 +171,10 @@ class Copilot(Program):
     def edit(self, path, old, new):
         return Step("edit", {"path": self._absolute(path), "old_str": old, "new_str": new})
 
-    def shell(self, command, **more):
-        return Step("bash", {"command": command, "description": "Run it"} | more)
+    def shell(self, command, *, background=False):
+        return Step(
+            "bash", {"command": command, "description": "Run it", "mode": "async" if background else "sync"}
+        )
 
     def mcp(self, tool, **given):
         return Step(f"sidecar-{tool}", given)
@@ -205,8 +207,8 @@ class Gemini(Program):
         given = {"file_path": path, "instruction": "Change it", "old_string": old, "new_string": new}
         return Step("replace", given)
 
-    def shell(self, command, **more):
-        return Step("run_shell_command", {"command": command} | more)
+    def shell(self, command, *, background=False):
+        return Step("run_shell_command", {"command": command, "is_background": background})
 
     def mcp(self, tool, **given):
         return Step(f"mcp_sidecar_{tool}", given)

@@ -1,8 +1,8 @@
 """The real hosts against a scripted model. What the model was sent shows what an agent would know."""
 
 import json
+import os
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -149,13 +149,16 @@ def test_a_subagents_calls_answer_for_its_own_worktree(host, repo, model):
     assert not (repo.root / "extra.py").exists()
 
 
-@only("claude-code")
-def test_a_background_command_is_credited(host, repo, model):
+@only("claude-code", "codex", "copilot", "gemini")
+def test_a_background_command_is_credited(host, repo):
+    """Two pipes hold back its write until its tool has returned."""
     set_up(host)
-    subprocess.run(["mkfifo", host.home / "go", host.home / "done"], check=True)
-    command = "cat ~/go; sed -i s/1/2/ app/main.py; echo > ~/done"
-    host.run("Bump it.", host.shell(command, run_in_background=True), host.shell("echo > ~/go; cat ~/done"))
-    assert savers(repo)["app/main.py"].startswith("claude-code-")
+    go, done = host.home / "tmp/go", host.home / "tmp/done"
+    for pipe in (go, done):
+        os.mkfifo(pipe)
+    command = host.shell(f"cat {go}; sed -i s/1/2/ app/main.py; echo > {done}", background=True)
+    host.run("Bump it.", command, host.shell(f"echo > {go}; cat {done}"))
+    assert savers(repo)["app/main.py"].startswith(f"{host.name}-")
 
 
 @only("codex")

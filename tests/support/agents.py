@@ -2,6 +2,7 @@
 
 import json
 from contextlib import contextmanager
+from functools import partial
 
 import jsonschema
 from anyio.from_thread import start_blocking_portal
@@ -22,6 +23,12 @@ class Mcp:
 
     def raw(self, tool, arguments):
         return self._portal.call(self._client.call_tool, tool, arguments)
+
+    def call_with(self, meta, tool, **arguments):
+        """With what a host puts in `_meta`."""
+        return self._portal.call(
+            partial(self._client.call_tool, tool, arguments, meta=meta)
+        ).structured_content
 
     def call(self, tool, arguments=None, /, **more):
         """The structured reply. What the daemon accepts and returns must fit the tool's schemas."""

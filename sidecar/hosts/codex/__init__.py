@@ -22,6 +22,10 @@ class Codex(Host):
         is_unlogged = raw.get("transcript_path", "") is None  # as under `--ephemeral`
         return is_rollout or is_unlogged or "turn_id" in raw or raw.get("tool_name") in self.editing_tools
 
+    def is_background(self, raw: Json) -> bool:
+        """Any command may be: one that outlasts the tool's wait goes on, and no event follows it."""
+        return bool(raw["hook_event_name"] == "PreToolUse")
+
     def mcp_caller(self, meta: Mapping[str, Any]) -> tuple[str, str | None] | None:
         """A subagent is another thread of the same session. Both ids outlast `resume`."""
         session, thread = meta.get("sessionId"), meta.get("threadId")
