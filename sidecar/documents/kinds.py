@@ -26,14 +26,14 @@ _GUIDE = re.compile(
     re.I,
 )
 _NEVER = re.compile(
-    rf"(?:^|/)(?:change[-_]?logs?|changes|history|news|releases?|release[-_]?notes|whats[-_]?new)(?:[-_.]v?\d[^/]*)?(?:/|{_PROSE}$)"
+    rf"(?:^|/)(?:change[-_]?logs?|changes|history|news|updates|releases?|release[-_]?notes|whats[-_]?new)(?:[-_.]v?\d[^/]*)?(?:/|{_PROSE}$)"
     r"|(?:^|/)changelog[^/]*$|(?:^|/)(?:node_modules|vendor|third[-_]party|testdata|fixtures|__fixtures__)/",
     re.I,
 )
 _DATED = re.compile(
     r"(?:^|/)(?:plans?|proposals?|rfcs?|archived?|blog|_?posts|post-?mortems?|incidents|reviews|migrations?|old"
     r"|versioned_docs|meetings?)/|20\d\d-?[01]\d-?[0-3]\d|(?:/|[-_])(?:plan|proposal|findings)\.\w+$"
-    r"|/(?:upgrad|migrat)[^/]*$",
+    r"|/(?:upgrad|migrat)[^/]*$|[-_/](?:phase|sprint|milestone)[-_]?\d|/v\d+[-_]notes/",
     re.I,
 )
 _TEST_FILE = re.compile(

@@ -24,8 +24,11 @@ def is_named(definition: Definition, mention: Mention) -> bool:
         return False
     if definition.kind in DATA_KINDS and mention.is_ordinary_word:
         return False
+    scope = name_parts(definition.qualified)[-2:-1]
+    if owners and scope and owners[-1] not in ("self", "this") and folded(owners[-1]) != folded(*scope):
+        return False
     scopes = iter(folded(each) for each in _full_name(definition.id)[:-1])
-    # A package exports what its modules define, so any of the scopes may be left out.
+    # A package exports what its modules define, so any of the outer scopes may be left out.
     return all(folded(owner) in scopes for owner in owners if owner not in ("self", "this", "crate"))
 
 

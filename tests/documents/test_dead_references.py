@@ -216,6 +216,9 @@ def test_fields_enum_members_and_modules_die_too(project):
         "`charge_card` no longer exists.",
         "- `charge_card` (removed)",
         "Previously, every payment went through `charge_card`.",
+        "### `charge_card` removed\n\n`charge_card` took cents.",
+        "Use `bill` instead of calling `charge_card`.",
+        "Functions use snake_case: `send_mail`, `charge_card`.",
         "Do not reintroduce `charge_card`.",
         "Name functions with a verb, e.g. `charge_card`.",
         "Use verbs such as `send_mail` or `charge_card`.",
@@ -287,6 +290,13 @@ def test_a_build_output_is_not_dead_once_it_is_ignored(project):
     repo = project({"AGENTS.md": "Serve `dist/app.js` from `dist/`.\n", "dist/app.js": "go()\n"})
     repo.commit("Ignore", {"dist/app.js": None, ".gitignore": "dist/\n"})
     assert dead(repo) == []
+
+
+def test_a_file_that_the_program_reads_at_its_users_is_not_dead(project):
+    files = {".shoprc": "{}\n", "old.json": "[]\n", "src/settings.py": 'FILE = ".shoprc"\n'}
+    repo = project({"README.md": "Settings are in `.shoprc`, not `old.json`.\n"} | files)
+    repo.commit("Drop our own", {".shoprc": None, "old.json": None})
+    assert dead(repo) == [("old.json", None)]
 
 
 def test_it_counts_when_the_name_was_first_written(project):

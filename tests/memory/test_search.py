@@ -118,6 +118,7 @@ def test_the_briefing_is_short_on_a_repeat(repo):
     sections = [full["pinned"], full["open_tasks"], full["needs_attention"], full["recent"]["memories"]]
     assert [ids(section) for section in sections] == [[note["id"]] for note in (pin, task, stale, recent)]
     assert full["stats"] == {
+        "documents": {"instructions": 0, "decision": 0, "guide": 1},
         "active": 4,
         "drafts": 1,
         "suspect": 1,

@@ -1,11 +1,15 @@
 """Whether a mention of a file or folder is dead."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 
+from sidecar.documents.dead.code_words import is_program
 from sidecar.documents.dead.fate import Fates, Step
 from sidecar.documents.dead.model import Death, Reference, Verdicts
+from sidecar.documents.kinds import is_test_file
 from sidecar.documents.paths import Reading, readings, rewritten, tree_of
+from sidecar.documents.text.model import Mention
 from sidecar.repo.snapshot import Snapshot
 from sidecar.repo.worktree import Worktree
 from sidecar.store.locks import in_turns
@@ -56,9 +60,20 @@ class PathCheck:
         objects = self._worktree.repository.contents.objects
         return next((each for each in readings(*reference) if objects.blob_at(commit, each.path)), None)
 
+    def _is_known_to_code(self, mention: Mention, was: str) -> bool:
+        """A data file whose name the program still spells out is one that its users have: `.apprc`."""
+        if mention.is_link or was.endswith(("/", ".md")) or is_program(was):
+            return False
+        programs = (path for path in self._code.blobs if is_program(path) and not is_test_file(path))
+        quoted = re.compile(rf"""["']{re.escape(mention.text)}["']""")
+        return any(
+            quoted.search(self._code.text(path) or "")
+            for path in self._code.mentioning(mention.text, programs)
+        )
+
     def _death(self, reference: Reference, reading: Reading, commit: str) -> Death | None:
         worktree, was = self._worktree, tree_of(self._worktree.code_at(commit)).find(reading.path)
-        if was is None:
+        if was is None or self._is_known_to_code(reference.mention, was):
             return None
         if was.endswith("/"):
             step = self._fates.of_folder(worktree, self._code, reading.path, commit)
