@@ -12,6 +12,7 @@ from sidecar.api.errors import SidecarError, has_controls, invalid
 from sidecar.api.history import Change
 from sidecar.api.operation import Actor
 from sidecar.fleet import replies
+from sidecar.fleet.conflicts.all_branches import AllBranches
 from sidecar.fleet.conflicts.branches import Branches
 from sidecar.fleet.conflicts.collisions import CollisionFinder, Collisions
 from sidecar.fleet.conflicts.compare_branches import compare_branches
@@ -48,6 +49,7 @@ class Fleet(Service):
         self._changes, references = Changes(), References()
         self._bases = WorkBases(self._changes)
         self._branches = Branches(self._changes, references, history.follower)
+        self._all_branches = AllBranches(self._branches, monitors, history.follower)
         self._roster = Roster(repository, monitors, self._state, self._changes)
         self._finder = CollisionFinder(self._roster, self._branches, references)
         self._decisions = Decisions(self._state, self._roster, self._trail)
@@ -67,6 +69,7 @@ class Fleet(Service):
             Handler(
                 api.COMPARE_BRANCHES, lambda call, params: compare_branches(self._branches, call, params)
             ),
+            Handler(api.GET_BRANCH_CONFLICTS, self._all_branches.conflicts, "all files"),
             Handler(api.GET_LIVE_WORK, self._live_work),
         ]
 
@@ -80,6 +83,15 @@ class Fleet(Service):
         """Record one edit, which history has just credited to the caller."""
         agent, now = self._begin(call)
         return self._record(call, lambda: self._claimer(call, agent, None, now).edit(nodes), now)
+
+    def other_branches(self, call: Call, base: str | None, head: str | None) -> list[api.OtherBranch]:
+        """Where the change from `base` to `head` collides with other worktrees and recent branches, C first.
+
+        Both are commit ids. A `head` of None is the working tree, and a `base` of None is the empty tree.
+        It reads only git and the disk, so it needs no daemon or index. The reasons call the change
+        "this change".
+        """
+        return self._all_branches.against(call, base, head)
 
     def finish(self, call: Call, params: api.FinishParams, *, with_subagents: bool = False) -> api.Released:
         agent, now = self._begin(call, params.agent_id)

@@ -142,3 +142,4 @@ def fleet_tools(call):
     assert call("fleet_finish")["released"]
     assert call("fleet_query_episodes", kind="all")["episodes"]
     assert call("compare_branches", theirs="side")["conflicts"]
+    assert "side" in call("get_branch_conflicts")["merge_order"]

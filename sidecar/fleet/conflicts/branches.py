@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from msgspec.structs import replace
@@ -9,15 +10,16 @@ from msgspec.structs import replace
 from sidecar.api.errors import SidecarError
 from sidecar.fleet.conflicts.overlap_classes import Overlap, may_overlap, overlaps
 from sidecar.fleet.conflicts.references import References
-from sidecar.fleet.conflicts.text_merge import colliding_lines
+from sidecar.fleet.conflicts.text_merge import TextMerges
 from sidecar.fleet.work.claims import Changes, Side
 from sidecar.fleet.work.model import MOST_FILES, Claim
 from sidecar.history.follow import Follower
+from sidecar.repo.cache import cached_property
 from sidecar.repo.snapshot import Snapshot, differing_paths
 from sidecar.repo.worktree import Worktree
 from sidecar.syntax.ids import symbol_id
 from sidecar.syntax.language.settings import language_of
-from sidecar.syntax.model import FILE_KEY, ChangeKind
+from sidecar.syntax.model import FILE_KEY, ChangeKind, Outline
 
 _MOST_FILES_PER_WORKTREE = 60
 
@@ -28,37 +30,88 @@ _Memo = WeakKeyDictionary[Snapshot, dict[str | None, tuple[list[str], dict[str, 
 """The same by commit, for as long as a snapshot is in use."""
 
 
+@dataclass(eq=False)
+class Diff:
+    """What one side did. Its symbols are worked out once, however many others it is held against."""
+
+    start: Snapshot
+    end: Snapshot
+    paths: list[str]
+    side: Side | None = None
+
+    @classmethod
+    def of(cls, start: Snapshot, end: Snapshot) -> "Diff":
+        return cls(start, end, differing_paths(start, end))
+
+    @cached_property
+    def path_set(self) -> frozenset[str]:
+        return frozenset(self.paths)
+
+    def is_in(self, other: "Diff") -> bool:
+        return self.path_set <= other.path_set and all(
+            self.end.blobs.get(path) == other.end.blobs.get(path) for path in self.paths
+        )
+
+
 class Branches:
     def __init__(self, changes: Changes, references: References, follower: Follower) -> None:
         self._changes = changes
         self._references = references
         self._follower = follower
         self._memo: _Memo = WeakKeyDictionary()
+        self._text = TextMerges()
 
-    def compare(self, base: Snapshot, ours: Snapshot, theirs: Snapshot) -> list[Overlap]:
-        agreed = {path for path, blob in ours.blobs.items() if theirs.blobs.get(path) == blob}
-        paths = [differing_paths(base, code) for code in (ours, theirs)]
-        if agreed.issuperset(paths[0]) or agreed.issuperset(paths[1]):
+    def compare(self, ours: Diff, theirs: Diff, most: int = MOST_FILES) -> list[Overlap]:
+        """They may start at different commits. Of a larger side with over `most` files, a part is read."""
+        if ours.is_in(theirs) or theirs.is_in(ours):
             return []
-        small = int(len(paths[1]) < len(paths[0]))
-        if len(paths[small]) > MOST_FILES:
+        smaller, larger = sorted((ours, theirs), key=lambda diff: len(diff.paths))
+        lesser = self.side(smaller)
+        if len(larger.paths) <= most:
+            greater = self.side(larger)
+        else:
+            greater = self._bearing_on(lesser, larger.start, larger.end, larger.paths, most)
+        one, other = (lesser, greater) if smaller is ours else (greater, lesser)
+        may_meet = may_overlap(one, other, self._references)
+        found = overlaps(*_less_shared(one, other), self._references) if may_meet else []
+        known = {
+            symbol for overlap in found for claim in (*overlap.ours, *overlap.theirs) for symbol in claim.ids
+        }
+        shared = sorted(ours.path_set & theirs.path_set)
+        stops = (held for path in shared for held in self._same_lines(ours, theirs, (one, other), path))
+        lines = dict.fromkeys(held[0] for held in stops if known.isdisjoint(held))
+        return found + [Overlap(symbol, "symbol", "B", [], []) for symbol in lines]
+
+    def side(self, diff: Diff) -> Side:
+        if len(diff.paths) > MOST_FILES:
             raise SidecarError(
                 "TOO_LARGE",
                 f"Both sides have changed more than {MOST_FILES:,} files since their merge base.",
                 "Compare revisions that are nearer to each other.",
             )
-        codes = (ours, theirs)
-        lesser = self._changes.side(base, codes[small], paths[small])
-        greater = self._bearing_on(lesser, base, codes[1 - small], paths[1 - small], MOST_FILES)
-        one, other = (greater, lesser) if small else (lesser, greater)
-        found = overlaps(*_less_shared(one, other), self._references)
-        known = {
-            symbol for overlap in found for claim in (*overlap.ours, *overlap.theirs) for symbol in claim.ids
-        }
-        shared = sorted({*paths[0]} & {*paths[1]})
-        stops = (held for path in shared for held in _same_lines(base, one, other, path))
-        lines = dict.fromkeys(held[0] for held in stops if known.isdisjoint(held))
-        return found + [Overlap(symbol, "symbol", "B", [], []) for symbol in lines]
+        diff.side = diff.side or self._changes.side(diff.start, diff.end, diff.paths)
+        return diff.side
+
+    def _same_lines(
+        self, ours: Diff, theirs: Diff, sides: tuple[Side, Side], path: str
+    ) -> Iterator[list[str]]:
+        """For each place in a file at which git would stop, the symbols there."""
+        our_home, their_home = (side.by_id[path].symbol if path in side.by_id else path for side in sides)
+        if ours.end.blobs.get(our_home) == theirs.end.blobs.get(their_home):
+            return
+        base, own = (ours.start, path), (ours.end, our_home)
+        places = self._text.colliding_lines(base, own, (theirs.end, their_home))
+        if places is None:  # added, deleted or binary
+            text = ours.end.text(our_home)
+            if text is None or text != theirs.end.text(their_home):
+                yield [path]
+            return
+        if places and ours.start.blobs.get(path) != theirs.start.blobs.get(path):
+            # What the base branch did between the two starts is not their doing.
+            inherited = self._text.colliding_lines(base, own, (theirs.start, path)) or []
+            places = [place for place in places if place not in inherited]
+        if places and (outline := ours.start.outline(path)):
+            yield from ([symbol_id(path, key) for key in _keys_at(outline, *place)] for place in places)
 
     def against_worktrees(
         self, ours: Side, here: Worktree, worktrees: Iterable[Worktree]
@@ -195,24 +248,14 @@ def _done_alike(one: Claim, other: Claim) -> set[ChangeKind]:
     return {change for change in both if same.get(change, True)}
 
 
-def _same_lines(base: Snapshot, ours: Side, theirs: Side, path: str) -> Iterator[list[str]]:
-    """For each place in a file at which git would stop, the symbols there."""
-    assert ours.code and theirs.code
-    homes = [side.by_id[path].symbol if path in side.by_id else path for side in (ours, theirs)]
-    if ours.code.blobs.get(homes[0]) == theirs.code.blobs.get(homes[1]):
-        return
-    one, other, outline = ours.code.text(homes[0]), theirs.code.text(homes[1]), base.outline(path)
-    if one is None or other is None or outline is None:  # added, deleted or binary
-        if one is None or one != other:
-            yield [path]
-        return
-    for start, end in colliding_lines(base.text(path) or "", one, other):
-        if end > start:
-            keys = [outline.at_line(line).key for line in range(start + 1, min(end, start + 200) + 1)]
-        else:  # lines that are put in between two symbols belong to neither
-            around = (s for s in outline.symbols.values() if s.key and s.start_line <= start < s.end_line)
-            keys = [symbol.key for symbol in around][-1:] or [FILE_KEY]
-        yield [symbol_id(path, key) for key in sorted(dict.fromkeys(keys), key=lambda key: not key)]
+def _keys_at(outline: Outline, start: int, end: int) -> list[str]:
+    """The symbols that hold a range of lines, the file's own node last."""
+    if end > start:
+        keys = [outline.at_line(line).key for line in range(start + 1, min(end, start + 200) + 1)]
+    else:  # lines that are put in between two symbols belong to neither
+        around = (s for s in outline.symbols.values() if s.key and s.start_line <= start < s.end_line)
+        keys = [symbol.key for symbol in around][-1:] or [FILE_KEY]
+    return sorted(dict.fromkeys(keys), key=lambda key: not key)
 
 
 def _module_name(path: str) -> str:

@@ -3,7 +3,7 @@
 from sidecar.api import fleet as api
 from sidecar.api.errors import invalid, quoted
 from sidecar.api.paging import page
-from sidecar.fleet.conflicts.branches import Branches
+from sidecar.fleet.conflicts.branches import Branches, Diff
 from sidecar.fleet.conflicts.collisions import as_conflict, gravest_first
 from sidecar.fleet.conflicts.overlap_classes import worst
 from sidecar.repo.call import Call
@@ -22,14 +22,15 @@ def compare_branches(branches: Branches, call: Call, params: api.CompareParams) 
             "In a shallow clone, fetch more history first: `git fetch --unshallow`.",
         )
     our_code = call.code if params.ours is None else worktree.code_at(ours)
-    overlaps = branches.compare(_common_code(worktree, bases), our_code, worktree.code_at(theirs))
+    common = common_code(worktree, bases)
+    overlaps = branches.compare(Diff.of(common, our_code), Diff.of(common, worktree.code_at(theirs)))
     names = [name[:10] if name in (ours, theirs) else name for name in (params.ours or "you", params.theirs)]
     conflicts = sorted((as_conflict(each, None, *names) for each in overlaps), key=gravest_first)
     shown, cursor = page(conflicts, params)
     return api.Comparison(worst(each.severity for each in conflicts), shown, bases[0], len(conflicts), cursor)
 
 
-def _common_code(worktree: Worktree, bases: list[str]) -> Snapshot:
+def common_code(worktree: Worktree, bases: list[str]) -> Snapshot:
     """Branches that have merged each other have several bases. These are merged in turn, file by file."""
     code = worktree.code_at(bases[0])
     for base in bases[1:]:

@@ -2,15 +2,45 @@
 
 from collections.abc import Iterator
 
+from sidecar.repo.cache import Cache
+from sidecar.repo.snapshot import Snapshot
+
 _MOST_COMPARED_LINES = 20_000  # the comparison takes a bit for each pair of lines
 
 _Hunk = tuple[int, int, list[str]]
+_File = tuple[Snapshot, str]
 
 
-def colliding_lines(base: str, ours: str, theirs: str) -> Iterator[tuple[int, int]]:
-    """Ranges of the base's lines, from 0 and without their end, that both sides change in different ways."""
-    lines = base.split("\n")
-    sides = [_hunks(lines, text.split("\n")) for text in (ours, theirs)]
+class TextMerges:
+    """Each version of a file is compared with its base once, however many others it is merged with."""
+
+    def __init__(self) -> None:
+        self._known: Cache[object, tuple[list[str], list[_Hunk]]] = Cache(200_000)
+
+    def colliding_lines(self, base: _File, ours: _File, theirs: _File) -> list[tuple[int, int]] | None:
+        """Ranges of the base's lines, from 0 and without their end, that the sides change in different ways.
+
+        None if one of the three is missing, or is not text.
+        """
+        one, other = self._compared(base, ours), self._compared(base, theirs)
+        return list(_colliding(one[0], [one[1], other[1]])) if one and other else None
+
+    def _compared(self, *files: _File) -> tuple[list[str], list[_Hunk]] | None:
+        """The lines of the first, and how the second differs."""
+        key = tuple(code.blobs.get(path) for code, path in files)
+        known = self._known.get(key)
+        if known is None:
+            old, new = (code.text(path) for code, path in files)
+            if old is None or new is None:
+                return None
+            lines = old.split("\n")
+            known = self._known.put(
+                key, (lines, _hunks(lines, new.split("\n"))), len(lines) + new.count("\n")
+            )
+        return known
+
+
+def _colliding(lines: list[str], sides: list[list[_Hunk]]) -> Iterator[tuple[int, int]]:
     hunks = sorted((hunk, number) for number, side in enumerate(sides) for hunk in side)
     group: list[tuple[_Hunk, int]] = []
     end = 0
