@@ -53,7 +53,7 @@ def other_replies(server: Mcp, symbol: str, path: str, note: str) -> dict[str, A
         "confirm_memory": {"id": note, "reason": "The lock does not change how it is shared."},
         "check_conflicts": {"touched": [path]},
         "fleet_declare_intent": {"touched": [path]},
-        "fleet_record_episode": {"touched": [path]},
+        "fleet_record_episode": {"touched": [symbol], "intent": "remove"},
         "fleet_status": {},
         "fleet_query_episodes": {},
         "compare_branches": {"theirs": "HEAD~20"},

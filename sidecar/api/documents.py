@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from sidecar.api.history import Event, WrittenBy
 from sidecar.api.operation import Actor, Operation, PagedParams, Params, doc
 
 DocumentKind = Literal["instructions", "decision", "guide"]
@@ -106,7 +107,7 @@ class ExplainingCommitsParams(Params, kw_only=True):
     limit: Annotated[int, Meta(ge=1, le=20, description="How many commits.")] = 3
 
 
-class ExplainingCommit(Struct):
+class ExplainingCommit(Struct, omit_defaults=True):
     commit: str
     time: str
     actor: Actor
@@ -114,11 +115,16 @@ class ExplainingCommit(Struct):
     body: str
     wrote_line: bool
     """It brought the statement at the line that was asked for."""
+    written_by: WrittenBy | None = None
+    said: str | None = None
+    """As in a timeline."""
 
 
-class ExplainingCommits(Struct):
+class ExplainingCommits(Struct, omit_defaults=True):
     commits: list[ExplainingCommit]
     """The most telling first."""
+    uncommitted: Event | None = None
+    """An agent's change to that code since."""
 
 
 GET_EXPLAINING_COMMITS = Operation(

@@ -15,6 +15,19 @@ TargetParam = Annotated[
 ]
 TargetFilter = Annotated[str | None, doc("Only this symbol, file or folder.")]
 LongLimit = Annotated[int, Meta(ge=1, le=MAX_LIMIT, description="Page size.")]
+WriterFilter = Annotated[
+    Annotated[str, Meta(min_length=1)] | None, doc("Only what this name, host, `agent` or `person` wrote.")
+]
+
+
+class WrittenBy(Struct, frozen=True, omit_defaults=True):
+    """Who really wrote a change, whoever saved or committed it."""
+
+    kind: Literal["person", "agent", "unknown"]
+    name: str
+    host: str | None = None
+    source_ref: str | None = None
+    """The turn that made the change, for `get_turn`."""
 
 
 class Change(Struct, omit_defaults=True):
@@ -27,6 +40,8 @@ class Change(Struct, omit_defaults=True):
     previous: str | None = None
     diff: str | None = None
     """A unified diff, where it was asked for and the text is still there."""
+    written_by: WrittenBy | None = None
+    """In an episode."""
 
 
 class Episode(Struct):
@@ -61,6 +76,9 @@ class Event(Struct):
     changes: list[ChangeKind]
     previous: str | UnsetType = UNSET
     diff: str | UnsetType = UNSET
+    written_by: WrittenBy | UnsetType = UNSET
+    said: str | UnsetType = UNSET
+    """How the turn that made the change begins, redacted. In `get_timeline`, if scanning is allowed."""
 
 
 class SymbolInfo(Struct):
@@ -118,6 +136,7 @@ class ChangesSinceParams(PagedParams, kw_only=True):
     since: Annotated[Time, doc("The last reply's `until`, ISO 8601, `yesterday` or `7d ago`.")]
     until: Annotated[Time | None, doc("End of the window. Default: now.")] = None
     target: TargetFilter = None
+    written_by: WriterFilter = None
 
 
 class EpisodeCount(Struct):
@@ -147,6 +166,7 @@ class EvolutionParams(PagedParams, kw_only=True):
     start: Annotated[Time, doc("Start of the window: ISO 8601 or `90d ago`.")] = field(name="from")
     to: Annotated[Time | None, doc("End of the window. Default: now.")] = None
     target: TargetFilter = None
+    written_by: WriterFilter = None
     branch: Annotated[str | None, doc("Read this branch's history instead of HEAD's.")] = None
     text: Annotated[str | None, doc("Only episodes with this in the summary or a symbol's name.")] = None
     mode: Annotated[
@@ -306,6 +326,8 @@ class LastChange(Struct):
     summary: str
     message: str
     changes: list[ChangeKind]
+    written_by: WrittenBy | None = None
+    said: str | None = None
 
 
 class LastChanges(Struct):

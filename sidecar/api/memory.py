@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from sidecar.api.documents import DocumentKind, Passage
-from sidecar.api.history import Event, HotSymbol, TargetFilter
+from sidecar.api.history import Event, HotSymbol, TargetFilter, WrittenBy
 from sidecar.api.memory_choices import (
     EdgeType,
     Freshness,
@@ -43,6 +43,10 @@ class Anchor(Struct, omit_defaults=True):
     changed_at: str | None = None
     changed_in: str | None = None
     """The episode or commit of the latest change, for an anchor that is not fresh."""
+    written_by: WrittenBy | None = None
+    """Who really wrote that change."""
+    said: str | None = None
+    """As in a timeline. In `get_memory` and `get_memory_by_path`."""
 
 
 class Revision(Struct, frozen=True, omit_defaults=True):

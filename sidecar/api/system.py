@@ -85,7 +85,7 @@ REINDEX = Operation(
     "reindex",
     Params,
     IndexProgress,
-    "Start rebuilding all that can be rebuilt. Notes, saves and the fleet trail are kept.",
+    "Start rebuilding all that can be rebuilt. Notes, saves, credit and the fleet trail are kept.",
     "system",
     effect="write",
     access="people",

@@ -50,3 +50,22 @@ SCAN_SESSIONS = Operation(
     "memory",
     effect="write",
 )
+
+
+class TurnParams(Params, kw_only=True):
+    source_ref: Annotated[str, doc("From a `written_by` or a scan.")]
+
+
+class Exchange(Struct):
+    turn: Turn
+    request: Turn | None = None
+    """What the user said last before it."""
+
+
+GET_TURN = Operation(
+    "get_turn",
+    TurnParams,
+    Exchange,
+    "Read the redacted turn that made a change, and the request before it. Use it to learn why an agent did.",
+    "memory",
+)

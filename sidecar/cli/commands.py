@@ -40,6 +40,7 @@ SECTIONS: dict[str, dict[str, str]] = {
         "diff": "history",
         "log": "history",
         "show": "history",
+        "turn": "history",
         "hotspots": "history",
         "report": "report.command",
     },

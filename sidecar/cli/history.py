@@ -10,6 +10,7 @@ from sidecar.cli.output import (
     json_option,
     plain,
     print_diff,
+    print_turn,
     printed_json,
     say,
     styled,
@@ -17,6 +18,7 @@ from sidecar.cli.output import (
     wants_json,
 )
 from sidecar.cli.paging import joined, pages_of
+from sidecar.cli.scan import print_spoken
 from sidecar.text.wording import byline, counted, short_episode_id
 
 _COLOURS = {"added": "green", "removed": "red", "signature": "yellow", "renamed": "cyan", "moved": "cyan"}
@@ -32,23 +34,26 @@ patch_option = click.option("-p", "--patch", is_flag=True, help="Show the text d
     "--since", default="1d", show_default=True, metavar="TIME", help="Such as 3h, yesterday or 2026-03-04."
 )
 @click.option("--until", metavar="TIME", help="The end of the window.")
+@click.option("--by", metavar="WHO", help="Only what this name, host, `agent` or `person` wrote.")
 @json_option
-def changes(target: str | None, since: str, until: str | None) -> None:
+def changes(target: str | None, since: str, until: str | None, by: str | None) -> None:
     """Show the saves, commits and checkouts that arrived here lately, oldest first."""
-    pages = pages_of(shell_client(), "get_changes_since", {"since": since, "until": until, "target": target})
+    params = {"since": since, "until": until, "target": target, "written_by": by}
+    pages = pages_of(shell_client(), "get_changes_since", params)
     if wants_json():
         printed_json(joined(pages, "episodes"))
         return
     for reply in pages:
         for episode in reply["episodes"]:
             _print_heading(episode["id"], episode, episode["arrived_at"])
-            _print_nodes(episode["nodes"][:_NODES_SHOWN])
+            _print_nodes(episode["nodes"][:_NODES_SHOWN], actor=episode["actor"])
             total = episode["nodes_added"] + episode["nodes_removed"] + episode["nodes_modified"]
             if len(episode["nodes"]) > _NODES_SHOWN:
-                more = "" if target else f"{total - _NODES_SHOWN:,} "
+                more = "" if target or by else f"{total - _NODES_SHOWN:,} "
                 say(dim(f"    and {more}more: sidecar show {short_episode_id(episode['id'])}"))
         if not reply["episodes"]:
-            say(f"Nothing has changed here in that time (--since {plain(since)}).")
+            what = f"by {plain(by)} has arrived" if by else "has changed"
+            say(f"Nothing {what} here in that time (--since {plain(since)}).")
         if not reply["complete"]:
             say(dim("History is still being indexed, so some commits show no symbols yet."))
 
@@ -92,6 +97,7 @@ def log(target: str, limit: int | None, patch: bool) -> None:
         _print_heading(event["episode_id"], event, event["reference_time"], _kinds(event["changes"]))
         if "previous" in event:
             say(dim(f"    was {event['previous']}"))
+        print_turn(event, "    ")
         if "diff" in event:
             print_diff(event["diff"])
             say()
@@ -109,7 +115,18 @@ def show(episode: str) -> None:
     if reply["message"]:
         say(f"\n{plain(reply['message'])}")
     say()
-    _print_nodes(reply["nodes"], "")
+    _print_nodes(reply["nodes"], "", reply["actor"])
+
+
+@click.command()
+@click.argument("source_ref", metavar="REF")
+@json_option
+def turn(source_ref: str) -> None:
+    """Show what an agent was asked, and what it said as it made a change."""
+    reply = shell_client().call("get_turn", {"source_ref": source_ref})
+    if not printed_json(reply):
+        for each in filter(None, (reply["request"], reply["turn"])):
+            print_spoken(each)
 
 
 @click.command()
@@ -141,15 +158,18 @@ def hotspots(target: str | None, since: str, limit: int) -> None:
 
 
 def _print_heading(episode_id: str, about: Json, time: str, *more: str) -> None:
-    who = dim(f"({byline(about['actor'], time)})")
+    who = dim(f"({byline(about['actor'], time, about.get('written_by'))})")
     say(styled(short_episode_id(episode_id), "yellow"), *more, plain(about["summary"]), who)
 
 
-def _print_nodes(nodes: list[Json], indent: str = "    ") -> None:
+def _print_nodes(nodes: list[Json], indent: str = "    ", actor: Json | None = None) -> None:
+    """A node's writer is named if that is not the episode's `actor`."""
     rows = [
         (
             _kinds(node["changes"]),
-            plain(node["symbol"]) + (dim(f"  was {node['previous']}") if "previous" in node else ""),
+            plain(node["symbol"])
+            + (dim(f"  was {node['previous']}") if "previous" in node else "")
+            + (dim(f"  by {node['written_by']['name']}") if actor and _is_anothers(node, actor) else ""),
         )
         for node in nodes
     ]
@@ -161,6 +181,10 @@ def _print_nodes(nodes: list[Json], indent: str = "    ") -> None:
         if node.get("diff"):
             print_diff(node["diff"])
             say()
+
+
+def _is_anothers(node: Json, actor: Json) -> bool:
+    return node["written_by"]["name"] not in (actor["name"], "unknown")
 
 
 def _kinds(kinds: list[str]) -> str:

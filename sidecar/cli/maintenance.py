@@ -63,7 +63,7 @@ def stop() -> None:
 @click.command()
 @json_option
 def reindex() -> None:
-    """Rebuild the indexes from git and the note files. Notes, saves and the fleet trail are kept."""
+    """Rebuild the indexes from git and the note files. Notes, saves, credit and the fleet trail stay."""
     client = shell_client()
     client.call("reindex")
     progress = wait_for_index(client)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -75,3 +76,11 @@ def print_diff(diff: str, indent: str = "    ") -> None:
     for line in diff.split("\n"):
         colour = {"+": "green", "-": "red"}.get(line[:1])
         say(indent + (dim("⋮") if line.startswith("@@") else styled(line, colour)))
+
+
+def print_turn(change: Json, indent: str) -> None:
+    """For an event or anchor that an agent wrote: what it said, and the command that shows more."""
+    if "said" in change:
+        say(indent + plain(f"“{change['said']}”"))
+    if ref := change.get("written_by", {}).get("source_ref"):
+        say(dim(f"{indent}sidecar turn {shlex.quote(ref)}"))

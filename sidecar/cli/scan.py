@@ -6,7 +6,7 @@ import click
 
 from sidecar.api.operation import MAX_LIMIT
 from sidecar.cli.call import shell_client
-from sidecar.cli.output import dim, json_option, plain, printed_json, say, styled
+from sidecar.cli.output import Json, dim, json_option, plain, printed_json, say, styled
 from sidecar.text.wording import counted
 
 
@@ -20,14 +20,7 @@ def scan(max_turns: int | None, peek: bool) -> None:
     if printed_json(reply):
         return
     for turn in reply["turns"]:
-        say(
-            styled(turn["role"], "cyan" if turn["role"] == "user" else "green", bold=True),
-            dim(turn["source_ref"]),
-        )
-        say(textwrap.indent(plain(turn["text"] + " …" * turn["truncated"]), "  "))
-        if turn["touched"]:
-            say(dim("  edited " + ", ".join(turn["touched"])))
-        say()
+        print_spoken(turn)
     conversations = counted(reply["sessions_scanned"], "conversation")
     summary = f"{counted(reply['turns_returned'], 'turn')} from {conversations}."
     notes = [summary if reply["turns"] else "Nothing new."]
@@ -36,3 +29,14 @@ def scan(max_turns: int | None, peek: bool) -> None:
     if reply["more"]:
         notes.append("There are more: " + ("raise --max-turns." if peek else "run `sidecar scan` again."))
     say(*map(dim, notes))
+
+
+def print_spoken(turn: Json) -> None:
+    say(
+        styled(turn["role"], "cyan" if turn["role"] == "user" else "green", bold=True),
+        dim(turn["source_ref"]),
+    )
+    say(textwrap.indent(plain(turn["text"] + " …" * turn["truncated"]), "  "))
+    if turn["touched"]:
+        say(dim("  edited " + ", ".join(turn["touched"])))
+    say()

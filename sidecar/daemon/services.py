@@ -9,6 +9,7 @@ from sidecar.memory.service import NoteService
 from sidecar.repo.call import Service
 from sidecar.repo.monitor import Monitors
 from sidecar.repo.repository import Repository
+from sidecar.transcripts.edit_turns import EditTurns
 from sidecar.transcripts.service import Transcripts
 
 
@@ -16,9 +17,10 @@ def make_services(repository: Repository, monitors: Monitors, history: History) 
     documents = Documents(history)
     fleet = Fleet(repository, monitors, history)
     transcripts = Transcripts(repository)
+    turns = history.authorship.turns = EditTurns(repository, transcripts, history.credits.replace_refs)
     notes = NoteService(
         repository, monitors, history, documents, fleet.intent_targets, transcripts.count_unread
     )
     services: list[Service] = [history, fleet, notes, documents]
-    services += [transcripts, Hooks(repository, history, notes, documents, fleet)]
+    services += [transcripts, turns, Hooks(repository, history, notes, documents, fleet, turns)]
     return [*services, System(repository, monitors, history, services)]

@@ -10,6 +10,7 @@ from sidecar.api import documents as api
 from sidecar.api.errors import invalid
 from sidecar.api.paging import page
 from sidecar.documents import passages
+from sidecar.documents.commit_credit import with_credit
 from sidecar.documents.commits import CommitFinder
 from sidecar.documents.dead.finder import DeadReferenceFinder
 from sidecar.documents.document_set import Document, DocumentSet, DocumentSets
@@ -31,6 +32,7 @@ _MOST_TARGETS = 20
 class Documents(Service):
     def __init__(self, history: History) -> None:
         self._sets = DocumentSets()
+        self._history = history
         self._finder = DeadReferenceFinder(history.follower)
         self._commits = CommitFinder()
         self._search = PassageSearch()
@@ -138,7 +140,7 @@ class Documents(Service):
 
     def _explaining_commits(self, call: Call, params: api.ExplainingCommitsParams) -> api.ExplainingCommits:
         target = call.resolver(call.worktree.code).target(params.target, missing_ok=True)
-        return api.ExplainingCommits(self._commits.of(call.worktree, target, params.limit))
+        return with_credit(self._history, call, target, self._commits.of(call.worktree, target, params.limit))
 
 
 def _chosen(call: Call, documents: DocumentSet, raw: str | None) -> list[Document]:

@@ -217,6 +217,8 @@ class Fleet(Service):
                 params.touched, destruction(params.intent)
             )
 
+        actor = call.actor if agent == call.actor.name else Actor("agent", agent)
+        self._history.claim(call.worktree, actor, claim().pairs, now)
         return self._record(call, claim, now, params.intent, params.assignment)
 
     def _record(

@@ -5,4 +5,5 @@ later *digested* into *changes* to symbols (`index/`). `store/` holds both, and 
 An episode *arrives* in a worktree once, and one that a reply has returned never changes.
 
 `follow.py` says what a symbol became. It needs no index, and uses one only to go faster.
+`credit/` says who wrote a change.
 """

@@ -7,10 +7,15 @@ from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from sidecar.api import history as api
 from sidecar.api import system
 from sidecar.api.operation import Actor, Done
 from sidecar.api.times import format_time
+from sidecar.history.credit.agents import as_writer
+from sidecar.history.credit.authorship import Authorship
+from sidecar.history.credit.recording import CreditRecorder
 from sidecar.history.follow import Follower
 from sidecar.history.index.indexer import Indexer
 from sidecar.history.index.saves import SaveDigester
@@ -18,6 +23,7 @@ from sidecar.history.query import changes_since, symbols
 from sidecar.history.query.lineage import Trace
 from sidecar.history.query.operations import Queries
 from sidecar.history.record.scheduler import Scheduler
+from sidecar.history.store.credits import CreditStore
 from sidecar.history.store.episodes import EpisodeStore
 from sidecar.history.store.export import export_history
 from sidecar.history.store.rows import UNCOMMITTED_NUMBER, bits
@@ -47,11 +53,14 @@ class History(Service):
         self._indexer = Indexer(self._store)
         self._saves = SaveDigester(self._store)
         self._scheduler = Scheduler(self._store, self._indexer, monitors)
-        self._queries = Queries(self._store, self._indexer, self._saves, self._scheduler)
+        self.credits = CreditStore(self._store)
+        self._credit_recorder = CreditRecorder(self._store, self.credits, self._saves)
+        self.authorship = Authorship(self._store, self.credits, self._saves, self._record_credit)
+        self._queries = Queries(self._store, self._indexer, self._saves, self._scheduler, self.authorship)
         self._partners: Cache[object, list[api.Partner]] = Cache(200)
         self._telling = Mutex()
         self.follower = Follower(self._store, self._indexer)
-        self.save_listeners: list[SaveListener] = []
+        self.save_listeners: list[SaveListener] = [self._credit_save]
         """Told of each write that is credited to a person or an agent, by `tell_listeners`."""
 
     def handlers(self) -> list[Handler[Any, Any]]:
@@ -92,13 +101,31 @@ class History(Service):
                 for listener in self.save_listeners:
                     listener(worktree, actor, pairs, time)
 
+    def claim(self, worktree: Worktree, actor: Actor, pairs: list[Pair], time: int) -> None:
+        """Credit changes that were saved with no known actor."""
+        if pairs:
+            self._record_credit()
+            self._credit_recorder.claim(worktree, actor, pairs, time)
+
+    def _credit_save(self, worktree: Worktree, actor: Actor, pairs: list[Pair], time: int) -> None:
+        if credits := self._credit_recorder.earned(worktree, as_writer(actor), pairs, time):
+            with self._repository.database.transaction():
+                turns = self.authorship.turns
+                writer = turns.writer(actor.name) if turns and actor.kind == "agent" else None
+                self.credits.add([replace(each, writer=writer or each.writer) for each in credits])
+
+    def _record_credit(self) -> None:
+        if self._scheduler.credited or self._telling.is_taken or self._credit_recorder.has_backlog:
+            self._repository.unless_disk_is_full(self.tell_listeners)
+            self._repository.unless_disk_is_full(self._credit_recorder.catch_up)
+
     def changes_since(
         self, call: Call, params: api.ChangesSinceParams, *, at_a_glance: bool = False
     ) -> api.Arrivals:
         self._scheduler.enter_past(call.monitor, call.worktree)
         recorder = self._scheduler.recorder(call.monitor)
         return changes_since.changes_since(
-            self._store, self._indexer, self._saves, recorder, call, params, at_a_glance
+            self._store, self._indexer, self._saves, self.authorship, recorder, call, params, at_a_glance
         )
 
     def expect_save(self, call: Call, params: api.PathsParams) -> Done:
@@ -128,7 +155,7 @@ class History(Service):
         if moments and moments[0].episode == UNCOMMITTED_NUMBER:  # who saved it must be on record
             call.monitor.snapshot(thorough=False)
             self._repository.unless_disk_is_full(lambda: self.record(call.monitor))
-        return timelines.events(worktree, target, moments)
+        return timelines.events(call, target, moments)
 
     def is_indexed(self, worktree: Worktree) -> bool:
         """Whether all that its HEAD reaches is."""
@@ -166,7 +193,7 @@ class History(Service):
 
     def _last_changes(self, call: Call, params: api.LastChangesParams) -> api.LastChanges:
         self._queries.wait_for_index(call)
-        return self._queries.timelines.last_changes(call.worktree, call.path(params.path))
+        return self._queries.timelines.last_changes(call, call.path(params.path))
 
     def _export(self, call: Call, params: system.ExportParams) -> system.Exported:
         self._queries.wait_for_index(call)
@@ -182,8 +209,8 @@ class History(Service):
         self._scheduler.tick()
         self._indexer.wake()
         self._saves.wake()
-        if self._scheduler.credited:
-            self._repository.in_background("credit", self.tell_listeners)
+        if self._scheduler.credited or self._credit_recorder.has_backlog:
+            self._repository.in_background("credit", self._record_credit)
 
     def problems(self, call: Call) -> list[str]:
         problems = []
@@ -209,6 +236,9 @@ class History(Service):
         # Working out an episode's symbols, or merging into one, needs the text.
         self._scheduler.seal_saves()
         self._saves.wait_for(list(self._store.pending_saves), _SAVES_SECONDS)
+        self._record_credit()
+        if self.authorship.turns:  # a turn may quote the text
+            self.authorship.turns.forget(self.credits.refs_under(path, before))
         return self._repository.contents.purge(path, before)
 
     def without_temporary_tables(self) -> AbstractContextManager[None]:

@@ -26,6 +26,7 @@ from sidecar.repo.disk.listing import matcher
 from sidecar.repo.repository import Repository
 from sidecar.repo.targets import Target
 from sidecar.syntax.ids import path_of
+from sidecar.transcripts.edit_turns import EditTurns
 
 _FIRST_LOOK = "7d ago"
 _BRIEFING_TOKENS = 1500
@@ -35,10 +36,16 @@ _BRIEFED = "briefing"
 
 class Hooks(Service):
     def __init__(
-        self, repository: Repository, history: History, notes: NoteService, documents: Documents, fleet: Fleet
+        self,
+        repository: Repository,
+        history: History,
+        notes: NoteService,
+        documents: Documents,
+        fleet: Fleet,
+        turns: EditTurns,
     ) -> None:
         self._history, self._notes, self._fleet = history, notes, fleet
-        self._documents = documents
+        self._documents, self._turns = documents, turns
         self._conversations = Conversations(repository.database, repository.clock)
         self._shell = ShellRuns(history, repository.clock)
         self._repeats = Repeats()
@@ -51,6 +58,7 @@ class Hooks(Service):
     def _answer(self, call: Call, params: HookParams) -> HookReply:
         if self._repeats.is_repeat(call, params):
             return HookReply(None)
+        self._turns.hear(call, params)
         conversation = self._conversations.find(params.session, call.actor.name)
         if not call.worktree.is_scanned and not (params.event == "before_tool" and params.files):
             call = replace(call, worktree=call.monitor.snapshot())

@@ -106,7 +106,7 @@ def _note(note: Memory) -> str:
     if note.rationale:
         lines.append(f"Why: {shorten(note.rationale, 400)}")
     if is_in_doubt(note):
-        lines.append(f"It may no longer hold: {_reasons(note)}.{_excerpt(note)}")
+        lines.append(f"It may no longer hold: {_reasons(note)}{_writer(note)}.{_excerpt(note)}")
     if note.contradicted_by:
         lines.append(f"Contradicted by {shorten(', '.join(note.contradicted_by), 100)}.")
     return "\n  ".join(lines)
@@ -211,6 +211,11 @@ def _reasons(note: Memory) -> str:
         return shorten(note.suspect_reason, 300)
     worst = (anchor for anchor in note.anchors if anchor.freshness == note.freshness)
     return shorten("; ".join(dict.fromkeys(reason for anchor in worst for reason in anchor.reasons)), 300)
+
+
+def _writer(note: Memory) -> str:
+    writers = (anchor.written_by for anchor in note.anchors if anchor.written_by)
+    return next((f" (written by {shorten(each.name, 60)})" for each in writers if each.kind == "agent"), "")
 
 
 def _starts_with_title(title: str, text: str) -> bool:

@@ -82,6 +82,9 @@ def _of_note(
     editor: Editor, document: Document, note: PlacedNote, severity: types.DiagnosticSeverity
 ) -> types.Diagnostic:
     why = one_line(note.suspicion or "; ".join(note.reasons))
+    writer = note.anchor.written_by
+    if writer and writer.kind == "agent" and tuple(note.anchor.reasons) == note.reasons:
+        why += f"; written by {one_line(writer.name)}"
     lead = _SUSPECT_LEAD if note.is_suspect else _LEADS[note.freshness]
     message = f"{lead}: “{one_line(note.memory.title)}”" + (f" ({why})" if why else "")
     found = types.Diagnostic(

@@ -6,6 +6,7 @@ from lsprotocol import types
 
 from sidecar.api.documents import Passage
 from sidecar.api.history import LastChange
+from sidecar.lsp import credit
 from sidecar.lsp.hover_at_use import noted_use
 from sidecar.lsp.markup import Markdown, Plain, one_line, shortened
 from sidecar.lsp.session import Session
@@ -59,6 +60,9 @@ def hover(session: Session, params: types.HoverParams) -> types.Hover | None:
     parts += [_others(markup, notes[_WHOLE_NOTES:])] if notes[_WHOLE_NOTES:] else []
     parts += [_passage(markup, project.place.root, each) for each in passages]
     parts += [_last_change(markup, change, with_reason=not (notes or passages))] if change else []
+    turn = credit.turn(markup, change.written_by, change.said) if change else ""
+    if turn and not any(turn in part for part in parts):
+        parts[-1] += turn
     kind = types.MarkupKind.Markdown if isinstance(markup, Markdown) else types.MarkupKind.PlainText
     return types.Hover(types.MarkupContent(kind, markup.rule.join(parts)), span) if parts else None
 
@@ -102,11 +106,14 @@ def _cut(text: str, characters: int, lines: int) -> str:
 def _state(markup: Plain, note: PlacedNote) -> str:
     anchor, why = note.anchor, "; ".join(note.reasons)
     is_as_saved = (anchor.freshness, tuple(anchor.reasons)) == (note.freshness, note.reasons)
-    if is_as_saved and anchor.changed_at:
-        who = (
-            f"{anchor.changed_by.name}, " if anchor.changed_by and anchor.changed_by.kind != "unknown" else ""
-        )
-        why += f" ({who}{age(anchor.changed_at)})"
+    if not (is_as_saved and anchor.changed_at):
+        return _standing(markup, note, why)
+    facts = filter(None, (credit.who(anchor.changed_by, anchor.written_by), age(anchor.changed_at)))
+    turn = credit.turn(markup, anchor.written_by, anchor.said)
+    return _standing(markup, note, f"{why} ({', '.join(facts)})") + turn
+
+
+def _standing(markup: Plain, note: PlacedNote, why: str) -> str:
     if note.suspicion:
         reason = f"{markup.strong(_SUSPECT + ':')} {markup.literal(note.suspicion)}"
         return f"{reason}\n\n{markup.faint(markup.literal(why))}" if why else reason
@@ -126,9 +133,10 @@ def _others(markup: Plain, notes: list[PlacedNote]) -> str:
 
 
 def _last_change(markup: Plain, change: LastChange, *, with_reason: bool) -> str:
+    who = credit.who(change.actor, change.written_by)
     verb = "Added" if "added" in change.changes else "Last changed"
     line = (
-        f"{verb} {age(change.reference_time)} by {markup.literal(change.actor.name)} "
+        f"{verb} {age(change.reference_time)} by {markup.literal(who)} "
         f"in {markup.code(change.commit[:7])}: {markup.literal(change.summary)}"
     )
     reason = commit_body(change.message).partition("\n\n")[0] if with_reason else ""

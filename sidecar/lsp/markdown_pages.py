@@ -7,6 +7,7 @@ from sidecar.api.errors import SidecarError
 from sidecar.api.fleet import EscalationState
 from sidecar.api.history import Timeline
 from sidecar.api.memory import AnchorDiff, MemoryDetails
+from sidecar.lsp import credit
 from sidecar.lsp.markup import Markdown, fenced, visible
 from sidecar.lsp.project import Project
 from sidecar.text.wording import age
@@ -40,7 +41,9 @@ def what_changed(details: MemoryDetails) -> list[str]:
         reasons = filter(None, dict.fromkeys((anchor.suspect_reason, *anchor.reasons)))
         blocks.append("\n".join(f"- {literal(reason)}" for reason in reasons))
         if anchor.changed_by and anchor.changed_at:
-            blocks.append(f"Last changed {age(anchor.changed_at)} by {literal(anchor.changed_by.name)}.")
+            who = credit.who(anchor.changed_by, anchor.written_by) or "unknown"
+            turn = credit.turn(_markdown, anchor.written_by, anchor.said)
+            blocks.append(f"Last changed {age(anchor.changed_at)} by {literal(who)}.{turn}")
         blocks += _changes(diffs.get(anchor.target))
     return blocks if changed else [*blocks, "Nothing: the note is fresh."]
 
@@ -60,10 +63,16 @@ def history(timeline: Timeline) -> list[str]:
     blocks = [f"# History of {_markdown.code(timeline.target)}"]
     blocks.append("" if timeline.complete else "Older commits are still being read.")
     for event in timeline.events:
-        facts = [event.reference_time[:10], _markdown.literal(event.actor.name), ", ".join(event.changes)]
+        who = credit.who(event.actor, event.written_by or None) or "unknown"
+        turn = credit.turn(_markdown, event.written_by or None, event.said or None)
+        facts = [event.reference_time[:10], _markdown.literal(who), ", ".join(event.changes)]
         facts += [f"was {_markdown.code(event.previous)}"] if event.previous else []
         facts.insert(0, _markdown.code(event.commit[:7]) if event.commit else "not committed")
-        blocks += [f"## {_markdown.literal(event.summary)}", " · ".join(facts), _diff(event.diff or None)]
+        blocks += [
+            f"## {_markdown.literal(event.summary)}",
+            " · ".join(facts) + turn,
+            _diff(event.diff or None),
+        ]
     if older := timeline.total - len(timeline.events):
         blocks.append(f"`sidecar log` shows the {older:,} older changes too.")
     return blocks if timeline.events else [*blocks, "No change to it has been recorded."]

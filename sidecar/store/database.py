@@ -44,7 +44,7 @@ class Database:
     def write(self, sql: str, *values: object) -> list[Row]:
         if getattr(self._call, "is_running", False):
             self.begin()
-        if self._is_mine and not self._begun:
+        if self.is_mine and not self._begun:
             self.rows("BEGIN")
             self._begun = True
         return self.rows(sql, *values)
@@ -68,16 +68,17 @@ class Database:
         self.write(f"INSERT INTO {table} SELECT {select}", *columns)
 
     @property
-    def _is_mine(self) -> bool:
+    def is_mine(self) -> bool:
+        """Whether this thread is in a transaction, so that all others wait for it."""
         return self._is_open and self._in_use.is_mine
 
     @property
     def has_writes(self) -> bool:
-        return self._is_mine and self._begun
+        return self.is_mine and self._begun
 
     def begin(self) -> None:
         """Keep other writers out from here to the end of the call or the `transaction`."""
-        if not self._is_mine:
+        if not self.is_mine:
             self._in_use.__enter__()
             self._is_open = True
 
@@ -94,13 +95,13 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """For writes that stand whatever becomes of the call. It joins a transaction that is open."""
-        with nullcontext() if self._is_mine else self._ending():
+        with nullcontext() if self.is_mine else self._ending():
             self.begin()
             yield
 
     def on_rollback(self, undo: Callable[[], None]) -> None:
         """Run `undo` if the open transaction fails, to mend what is held in memory."""
-        assert self._is_mine
+        assert self.is_mine
         self._undo.append(undo)
 
     @contextmanager
@@ -113,11 +114,11 @@ class Database:
             if self.has_writes:
                 with suppress(Exception):  # a failed commit has already ended the transaction
                     self.rows("ROLLBACK")
-            while self._is_mine and self._undo:
+            while self.is_mine and self._undo:
                 self._undo.pop()()
             raise
         finally:
-            if self._is_mine:
+            if self.is_mine:
                 self._is_open = self._begun = False
                 self._undo.clear()
                 self._in_use.__exit__()

@@ -83,6 +83,36 @@ MIGRATIONS: dict[str, str] = {
         CREATE TABLE listed_changes AS FROM changes LIMIT 0;
         CREATE TABLE listed_schemes (episode INTEGER, scheme INTEGER);
     """,
+    "credit": """
+        -- Who gave a symbol which content: `history/credit/model.py`. A row refers to nothing else here.
+        CREATE TABLE credits (
+            symbol VARCHAR, scheme INTEGER, aspect VARCHAR, before VARCHAR, after VARCHAR, edit VARCHAR,
+            kind VARCHAR, name VARCHAR, host VARCHAR, source_ref VARCHAR, base VARCHAR, time BIGINT
+        );
+        -- The tool calls behind credits, as JSON, and the ref of each one's turn once that is known.
+        CREATE TABLE credit_calls (ref VARCHAR, turn VARCHAR, time BIGINT, call VARCHAR);
+
+        -- Earlier saves, until their code has been read. Those with no actor go to whoever claimed
+        -- their `symbols` with `fleet_record_episode` within the hour. 128 is a change of format alone.
+        CREATE TABLE credit_backlog AS
+        WITH saves AS (FROM episodes WHERE source_type = 'working_tree'), claims AS (
+            SELECT seq AS entry, agent, time, unnest(string_split(symbols, chr(10))) AS symbol
+            FROM fleet_trail WHERE kind = 'edit'
+        ), claimed AS (
+            SELECT seq, actor_kind, agent, reference_time, time, symbol
+            FROM claims JOIN changes USING (symbol) JOIN saves ON seq = episode
+            WHERE kinds != 128 AND reference_time BETWEEN time - 3600000000 AND time
+            QUALIFY row_number() OVER (PARTITION BY entry, symbol ORDER BY seq DESC) = 1
+        )
+        SELECT seq AS episode, actor_kind AS kind, actor_name AS name, reference_time AS time,
+            NULL::BIGINT AS claimed_at, NULL::VARCHAR[] AS symbols
+        FROM saves WHERE actor_kind != 'unknown'
+        UNION ALL
+        SELECT seq,
+            if(agent IN (SELECT actor_name FROM episodes WHERE actor_kind = 'person'), 'person', 'agent'),
+            agent, reference_time, time, list(symbol)
+        FROM claimed WHERE actor_kind = 'unknown' GROUP BY seq, agent, reference_time, time;
+    """,
 }
 
 SCHEMA_VERSION = len(MIGRATIONS)

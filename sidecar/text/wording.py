@@ -26,9 +26,15 @@ def age(time: str) -> str:
     return "just now"
 
 
-def byline(actor: Mapping[str, str], time: str) -> str:
+def byline(actor: Mapping[str, str], time: str, writer: Mapping[str, str] | None = None) -> str:
     """`Ada, 3 days ago`, or only the age if nobody knows who it was."""
-    return age(time) if actor["kind"] == "unknown" else f"{actor['name']}, {age(time)}"
+    return ", ".join(filter(None, (authors(actor, writer), age(time))))
+
+
+def authors(actor: Mapping[str, str], writer: Mapping[str, str] | None) -> str:
+    """Who wrote a change, and who saved or committed it if that was another: `codex-7f3a via Ada`."""
+    known = (each["name"] for each in (writer, actor) if each and each["kind"] != "unknown")
+    return " via ".join(dict.fromkeys(known))
 
 
 def counted(count: int, noun: str) -> str:

@@ -8,6 +8,7 @@ import stat
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -59,6 +60,47 @@ class ScanStep:
     turn: Spoken | None
     bad_lines: int
     is_ours: bool
+
+
+@dataclass
+class FoundLog:
+    file: Path | None
+    """None for a conversation in a database."""
+    version: tuple[int, int]
+    read: Callable[[Callable[[str], str | None]], Iterator[ScanStep]]
+    """From its start. It takes `root_of`, as `read_logs` does."""
+
+
+def turn_ref(turn: Spoken) -> str:
+    return f"{turn.source}:{turn.session}:L{turn.line}"
+
+
+def find_log(
+    environment: Mapping[str, str], source: Source, session: str, subagent: str | None, told: str | None
+) -> FoundLog | None:
+    """One conversation's. `told` is the path that its host gave, which for a subagent may be its parent's."""
+    home = environment.get("HOME") or os.path.expanduser("~")
+    if source == "opencode":
+        for each in opencode.find_sessions(environment, home):
+            if each.id == (subagent or session):
+                return FoundLog(None, (each.messages, each.updated_ms), partial(_read_session, each, each.id))
+        return None
+    with suppress(OSError, ValueError):
+        path = Path(told) if told else None
+        if path is None or (subagent and subagent not in path.name):
+            logs = sorted(_FILE_FORMATS[source].find_logs(environment, home))
+            own = (log for name in filter(None, (subagent, session)) for log in logs if _is_named(log, name))
+            path = next(own, path)
+        if path and stat.S_ISREG((status := path.stat()).st_mode):
+            return FoundLog(
+                path, (status.st_size, status.st_mtime_ns), partial(_read_file, source, path, None)
+            )
+    return None
+
+
+def _is_named(log: Path, name: str) -> bool:
+    """`ID.jsonl`, `rollout-…-ID.jsonl`, `ID/events.jsonl`, or Gemini's, which has the id's start."""
+    return f"-{log.stem}".endswith((f"-{name}", f"-{name[:8]}")) or log.parts[-2:] == (name, "events.jsonl")
 
 
 def read_logs(

@@ -19,7 +19,7 @@ from sidecar.store.locks import unlocked
 from sidecar.syntax.ids import symbol_id
 from sidecar.text.secrets import redact
 from sidecar.transcripts.progress import Progress
-from sidecar.transcripts.reader import ScanStep, Spoken, read_logs
+from sidecar.transcripts.reader import ScanStep, Spoken, read_logs, turn_ref
 from sidecar.transcripts.unread import UnreadTurns
 
 MAX_TURN_CHARACTERS = 16_000
@@ -42,11 +42,11 @@ class Transcripts(Service):
     def count_unread(self, call: Call) -> int | None:
         if not call.settings.mcp.allow_scan_sessions:
             return None
-        return self._unread_turns.count(call.caller.environment, lru_cache(1024)(self._root_of))
+        return self._unread_turns.count(call.caller.environment, lru_cache(1024)(self.root_of))
 
     def _scan(self, call: Call, params: ScanParams) -> Scan:
         if not call.settings.mcp.allow_scan_sessions:
-            raise self._refusal(call)
+            raise self.refusal(call)
         # Two scans at once would read from the same cursors, and both return each turn.
         if not self._repository.lock.wait_until(lambda: not self._is_scanning, _PATIENCE_SECONDS):
             raise SidecarError("UNAVAILABLE", "Another scan is still running.", "Try again later.")
@@ -56,7 +56,7 @@ class Transcripts(Service):
             spoken = [step.turn for step in steps if step.turn]
             with unlocked():
                 texts = [redact(turn.text) for turn in spoken]
-            turns = [_as_turn(turn, text, call.code) for turn, text in zip(spoken, texts, strict=True)]
+            turns = [as_turn(turn, text, call.code) for turn, text in zip(spoken, texts, strict=True)]
             if not params.peek:
                 self._progress.advance(steps)
         finally:
@@ -90,7 +90,7 @@ class Transcripts(Service):
 
     def _unread(self, call: Call) -> Generator[ScanStep, None, None]:
         """Steps, with the turns that were returned before taken out."""
-        steps = read_logs(call.caller.environment, self._progress.cursors(), lru_cache(1024)(self._root_of))
+        steps = read_logs(call.caller.environment, self._progress.cursors(), lru_cache(1024)(self.root_of))
         seen: set[int] = set()
         while True:
             with unlocked():
@@ -105,14 +105,14 @@ class Transcripts(Service):
                     step.turn = None
                 yield step
 
-    def _root_of(self, folder: str) -> str | None:
+    def root_of(self, folder: str) -> str | None:
         try:
             place = locate_known(folder[:4096], self._repository.home) if os.path.isabs(folder) else None
         except (SidecarError, OSError, ValueError):
             return None
         return place.root if place and place.store == self._repository.place.store else None
 
-    def _refusal(self, call: Call) -> SidecarError:
+    def refusal(self, call: Call) -> SidecarError:
         message = "Scanning agents' transcripts is off."
         if "mcp.allow_scan_sessions" in call.monitor.settings_files.overruled:
             message += f" {REPOSITORY_SETTINGS} cannot turn it on, because git tracks that file."
@@ -121,14 +121,14 @@ class Transcripts(Service):
         return SidecarError("SCAN_DISABLED", message, hint)
 
 
-def _as_turn(spoken: Spoken, redacted: str, code: Snapshot) -> Turn:
+def as_turn(spoken: Spoken, redacted: str, code: Snapshot) -> Turn:
     return Turn(
         source=spoken.source,
         session_id=spoken.session,
         role=spoken.role,
         text=redacted[:MAX_TURN_CHARACTERS],
         line=spoken.line,
-        source_ref=f"{spoken.source}:{spoken.session}:L{spoken.line}",
+        source_ref=turn_ref(spoken),
         touched=list(dict.fromkeys(edit.path for edit in spoken.edits)),
         touched_symbols=list(dict.fromkeys(filter(None, (_symbol_of(edit, code) for edit in spoken.edits)))),
         truncated=spoken.is_cut or len(redacted) > MAX_TURN_CHARACTERS,

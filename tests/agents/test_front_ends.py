@@ -108,6 +108,7 @@ def history_tools(call):
 
 def memory_tools(call, pinned):
     [turn] = call("scan_sessions")["turns"]
+    assert call("get_turn", source_ref=turn["source_ref"])["turn"] == turn
     source = {"type": "session_log", "ref": turn["source_ref"]}
     anchors = ["app.py", {"target": "verify", "quote": "return compare(a_ticket)"}]
     task = call("propose_candidate", type="task", body="Cache it.", anchors=anchors, source=source)["memory"][

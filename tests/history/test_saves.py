@@ -37,6 +37,7 @@ def test_a_write_is_one_episode_with_exactly_the_touched_symbols(repo):
             "path": "a.py",
             "line": 1,
             "changes": ["body"],
+            "written_by": {"kind": "unknown", "name": "unknown"},
         }
     ]
     assert (episode["source_type"], episode["branch"], episode["commit"]) == ("working_tree", "trunk", None)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import click
 
-from sidecar.cli.output import Json, dim, plain, print_diff, say, styled
+from sidecar.cli.output import Json, dim, plain, print_diff, print_turn, say, styled
 from sidecar.syntax.ids import SymbolId
 from sidecar.text.wording import age, byline, short_episode_id, title_and_rest
 
@@ -44,7 +44,7 @@ def change(anchor: Json) -> str:
     words = ", ".join(anchor["reasons"])
     if "changed_at" not in anchor:
         return words
-    who = byline(anchor["changed_by"], anchor["changed_at"])
+    who = byline(anchor["changed_by"], anchor["changed_at"], anchor.get("written_by"))
     return f"{words} ({who}, {short_episode_id(anchor['changed_in'])})"
 
 
@@ -64,6 +64,7 @@ def print_note(note: Json, diffs: Iterable[Json] = (), *, patch: bool = False) -
             say(f"     {styled(anchor['suspect_reason'], 'yellow')}\n     {dim(change(anchor))}")
         elif anchor["reasons"]:
             say(f"     {_tinted(change(anchor), anchor)}")
+        print_turn(anchor, "     ")
     if body:
         print_text(body)
     if note["rationale"]:

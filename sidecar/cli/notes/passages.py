@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from sidecar.cli.notes.output import print_text
-from sidecar.cli.output import Json, dim, plain, say, styled
+from sidecar.cli.output import Json, dim, plain, print_turn, say, styled
 from sidecar.text.wording import byline
 
 _BODY_LINES = 12
@@ -32,7 +32,15 @@ def print_passages(passages: Iterable[Json]) -> None:
 
 def print_commits(commits: Iterable[Json]) -> None:
     for each in commits:
-        about = byline(each["actor"], each["time"]) + "; it wrote this line" * each["wrote_line"]
+        about = byline(each["actor"], each["time"], each["written_by"])
+        about += "; it wrote this line" * each["wrote_line"]
         say(styled(each["commit"][:8], "yellow"), plain(each["summary"]), dim(f"({about})"))
         if lines := each["body"].splitlines():
             print_text("\n".join(lines[:_BODY_LINES] + ["…"] * (len(lines) > _BODY_LINES)))
+        print_turn(each, "  ")
+
+
+def print_uncommitted(event: Json) -> None:
+    about = byline(event["actor"], event["reference_time"], event["written_by"])
+    say(styled("uncommitted", "yellow"), plain(event["summary"]), dim(f"({about})"))
+    print_turn(event, "  ")

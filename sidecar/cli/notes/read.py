@@ -8,10 +8,10 @@ from sidecar.api.errors import not_found
 from sidecar.api.memory_choices import Freshness, MemoryType, Scope, Status
 from sidecar.cli.call import print_json, shell_client
 from sidecar.cli.notes.output import heading, place, print_note, print_notes, print_text
-from sidecar.cli.notes.passages import print_commits, print_passages
+from sidecar.cli.notes.passages import print_commits, print_passages, print_uncommitted
 from sidecar.cli.output import Json, dim, json_option, plain, printed_json, say, styled, table, wants_json
 from sidecar.cli.paging import joined, pages_of
-from sidecar.text.wording import age, title_and_rest
+from sidecar.text.wording import age, authors, title_and_rest
 
 status_option = click.option(
     "--status",
@@ -31,12 +31,12 @@ def why(target: str, status: str | None) -> None:
     reply = joined(iter(pages), "memories") | {"passages": pages[0]["passages"]}
     notes, passages = reply["memories"], reply["passages"]
 
-    def commits() -> list[Json]:
+    def commits() -> Json:
         asked = {"target": target}
-        return [] if "notice" in reply else client.call("get_explaining_commits", asked)["commits"]
+        return {"commits": []} if "notice" in reply else client.call("get_explaining_commits", asked)
 
     if wants_json():
-        print_json(reply | {"commits": commits()})
+        print_json(reply | commits())
         return
     if "notice" in reply and not notes:
         raise not_found(reply["notice"], "No note is attached to it either. Check the name.")
@@ -48,9 +48,11 @@ def why(target: str, status: str | None) -> None:
     if passages:
         say()
         print_passages(passages)
-    if found := commits():
+    if any((found := commits()).values()):
         say()
-        print_commits(found)
+        if "uncommitted" in found:
+            print_uncommitted(found["uncommitted"])
+        print_commits(found["commits"])
 
 
 @click.command()
@@ -75,7 +77,7 @@ def view(note_id: str) -> None:
     rows = [
         (
             dim(age(step["time"])),
-            plain(step["actor"]["name"]),
+            plain(authors(step["actor"], step.get("event", {}).get("written_by")) or "unknown"),
             plain(": ".join(filter(None, (step["summary"], step.get("reason"))))),
         )
         for step in reply["trajectory"]

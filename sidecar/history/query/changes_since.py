@@ -4,6 +4,7 @@ from sidecar.api import history as api
 from sidecar.api.errors import SidecarError, invalid, quoted
 from sidecar.api.paging import read_cursor, write_cursor
 from sidecar.api.times import format_time
+from sidecar.history.credit.authorship import Authorship
 from sidecar.history.index.indexer import Indexer
 from sidecar.history.index.saves import SaveDigester
 from sidecar.history.record.recorder import Recorder
@@ -55,12 +56,13 @@ def changes_since(
     store: EpisodeStore,
     indexer: Indexer,
     saves: SaveDigester,
+    authorship: Authorship,
     recorder: Recorder,
     call: Call,
     params: api.ChangesSinceParams,
     at_a_glance: bool,
 ) -> api.Arrivals:
-    """`at_a_glance` gives the newest first, and hardly waits for the index."""
+    """`at_a_glance` gives the newest first, hardly waits for the index, and leaves out `written_by`."""
     database, clock = store.database, store.repository.clock
     # From here on nothing is merged into an episode, or stamped, inside the window.
     with database.transaction():
@@ -77,11 +79,18 @@ def changes_since(
         complete = saves.wait_for((number for (number,) in pending), patience)
     target = None if params.target is None else past_target(store, call.resolver(), params.target)
     condition, changes = "true", store.as_listed("changes")
-    if target:
+    is_narrowed = target or params.written_by
+    if is_narrowed:
         numbers = [number for (number,) in database.rows(f"SELECT episode {_WINDOW}", *window)]
         complete = indexer.wait_for(numbers, INDEX_PATIENCE_SECONDS) and complete
         span = f"episode BETWEEN {min(numbers, default=0)} AND {max(numbers, default=0)}"
-        concerned = _concerning(store, target, f"{span} AND episode IN (SELECT episode {_WINDOW})", window)
+        if target:
+            concerned = _concerning(
+                store, target, f"{span} AND episode IN (SELECT episode {_WINDOW})", window
+            )
+        if params.written_by:
+            written, values = authorship.condition(call, params.written_by, numbers)
+            concerned = (f"{concerned[0]} AND {written}", concerned[1] + values)
         condition = f"episode IN (SELECT episode FROM {changes} WHERE {span} AND reported AND {concerned[0]})"
     order = "arrived_at DESC, episode DESC" if at_a_glance else "arrived_at, episode"
     rows = database.rows(
@@ -93,7 +102,7 @@ def changes_since(
     numbers, total = [row[0] for row in rows], rows[0][3] if rows else 0
     complete = indexer.wait_for(numbers, patience) and complete
     episodes = store.episodes(numbers, {number: (time, branch) for number, time, branch, _ in rows})
-    if target:
+    if is_narrowed:
         for episode in episodes.values():
             episode.nodes = []
         for number, *change in database.rows(
@@ -103,6 +112,8 @@ def changes_since(
             *concerned[1],
         ):
             episodes[number].nodes.append(read_change(change))
+    if not at_a_glance:
+        authorship.sign(call, episodes)
     dropped = len(numbers) - len(episodes)  # pending saves that have turned out to change no symbol
     end, total = offset + params.limit - dropped, total - dropped
     return api.Arrivals(

@@ -23,17 +23,23 @@ _COUNTS = f"NOT bulk AND kinds & {SUBSTANCE} > 0"
 
 @dataclass(frozen=True)
 class Question:
-    """A window of the open scope, narrowed to a target and to words."""
+    """A window of the open scope, narrowed to a target, to words and to a writer."""
 
     database: Database
     start: int
     end: int
     target: Target | None = None
     text: str | None = None
+    written: tuple[str, list[str]] | None = None
+    """A condition on who wrote a change, and its values."""
+
+    @property
+    def is_narrowed(self) -> bool:
+        return not (self.target is None and self.text is None and self.written is None)
 
     def episodes(self) -> list[Row]:
         """Number, time and the three counts of each, newest first."""
-        if self.target is None and self.text is None:
+        if not self.is_narrowed:
             select = "SELECT episode, reference_time, added, removed, modified FROM in_window"
             return self._rows(f"{select} ORDER BY reference_time DESC, depth DESC")
         kinds = (f"kinds & {ADDED} > 0", f"kinds & {REMOVED} > 0", f"kinds & {ADDED | REMOVED} = 0")
@@ -116,6 +122,9 @@ class Question:
                 "OR contains(lower(split_part(symbol, '::', 2)), lower(?)))"
             )
             values = [*values, self.text, self.text]
+        if self.written:
+            parts.append(self.written[0])
+            values = [*values, *self.written[1]]
         return " AND ".join(parts), values
 
     def _rows(self, sql: str, *values: object) -> list[Row]:

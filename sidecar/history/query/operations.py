@@ -12,6 +12,7 @@ from sidecar.api import history as api
 from sidecar.api.errors import SidecarError, invalid, not_found, quoted
 from sidecar.api.operation import MAX_LIMIT
 from sidecar.api.paging import page, page_offset, write_cursor
+from sidecar.history.credit.authorship import Authorship
 from sidecar.history.index.indexer import Indexer
 from sidecar.history.index.saves import SaveDigester
 from sidecar.history.query.changes_since import INDEX_PATIENCE_SECONDS, past_target
@@ -36,8 +37,14 @@ _WORTH_WAITING_FOR = 500
 
 class Queries:
     def __init__(
-        self, store: EpisodeStore, indexer: Indexer, saves: SaveDigester, scheduler: Scheduler
+        self,
+        store: EpisodeStore,
+        indexer: Indexer,
+        saves: SaveDigester,
+        scheduler: Scheduler,
+        authorship: Authorship,
     ) -> None:
+        self._authorship = authorship
         self._store = store
         self._indexer = indexer
         self._saves = saves
@@ -45,7 +52,7 @@ class Queries:
         self._tables = AnalyticsTables(store)
         self._uncommitted: api.Episode | None = None
         self._still_missing: Cache[object, bool] = Cache(50_000)
-        self.timelines = Timelines(store, indexer)
+        self.timelines = Timelines(store, indexer, authorship)
 
     def wait_for_index(self, call: Call) -> None:
         """Until the commits that have just arrived are indexed."""
@@ -94,7 +101,7 @@ class Queries:
         if not moments and not target.exists and not was_pending and not missing:
             call.target(params.target)
         shown, cursor = page(moments, params)
-        events = self.timelines.events(worktree, target, shown, diffs=params.diffs)
+        events = self.timelines.events(call, target, shown, diffs=params.diffs, words=True)
         complete = not missing and not (trace.was_cut_short if is_walked else was_pending)
         return api.Timeline(target.id, events, len(moments), complete, cursor)
 
@@ -135,6 +142,10 @@ class Queries:
     def _evolution(
         self, call: Call, params: api.EvolutionParams, code: Snapshot, question: Question
     ) -> api.Evolution:
+        if params.written_by:
+            numbers = [row[0] for row in question.episodes()]
+            written = self._authorship.condition(call, params.written_by, numbers)
+            question = dataclasses.replace(question, written=written)
         episodes = question.episodes()
         reply = api.Evolution(totals=totals(episodes), complete=True, next_cursor=None)
         if params.mode == "recent":
@@ -156,10 +167,10 @@ class Queries:
         )
         if self._uncommitted:
             found[UNCOMMITTED_NUMBER] = self._uncommitted
-        if question.target or question.text:
-            nodes = question.nodes(numbers)
-            return [replace(found[number], nodes=nodes[number]) for number in numbers]
-        return [found[number] for number in numbers]
+        nodes = question.nodes(numbers) if question.is_narrowed else {n: found[n].nodes for n in numbers}
+        shown = {number: replace(found[number], nodes=nodes[number]) for number in numbers}
+        self._authorship.sign(call, shown)
+        return list(shown.values())
 
     def _covers(self, start: int, end: int) -> bool:
         return not (self._indexer.pending or self._store.gaps) or not self._store.database.value(
@@ -185,7 +196,9 @@ class Queries:
         self._scheduler.enter_past(call.monitor, worktree)
         if params.id == UNCOMMITTED_ID and (found := uncommitted_episode(self._store, worktree)):
             pairs = [pair for pair in worktree.uncommitted if pair.changes]
-            return _in_full(found[1], with_diffs(pairs, worktree.head_code, worktree.code))
+            return self._in_full(
+                call, UNCOMMITTED_NUMBER, found[1], with_diffs(pairs, worktree.head_code, worktree.code)
+            )
         recorder, patience = self._scheduler.recorder(call.monitor), 3 * INDEX_PATIENCE_SECONDS
         recorder.seal()
         number = self._episode_number(worktree, params.id.strip())
@@ -198,7 +211,7 @@ class Queries:
                 f"The episode {quoted(params.id)} changed no symbol.", "Pass an `id` from a list."
             )
         message = self._store.database.value("SELECT message FROM episodes WHERE seq = ?", number)
-        return _in_full(episode, stored_changes(self._store, worktree, number), message)
+        return self._in_full(call, number, episode, stored_changes(self._store, worktree, number), message)
 
     def _episode_number(self, worktree: Worktree, name: str) -> int:
         number = None
@@ -216,6 +229,9 @@ class Queries:
             )
         return int(number)
 
-
-def _in_full(episode: api.Episode, nodes: list[api.Change], message: str = "") -> api.FullEpisode:
-    return api.FullEpisode(**asdict(replace(episode, nodes=nodes)), message=message)
+    def _in_full(
+        self, call: Call, number: int, episode: api.Episode, nodes: list[api.Change], message: str = ""
+    ) -> api.FullEpisode:
+        full = api.FullEpisode(**asdict(replace(episode, nodes=nodes)), message=message)
+        self._authorship.sign(call, {number: full})
+        return full

@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 from msgspec import UNSET
 
-from sidecar.api.history import Change, Event, LastChange, LastChanges
+from sidecar.api.history import Change, Event, LastChange, LastChanges, WrittenBy
 from sidecar.api.operation import Actor
 from sidecar.api.times import format_time
+from sidecar.history.credit.authorship import Authorship
+from sidecar.history.credit.lookup import Changed
 from sidecar.history.index.indexer import Indexer
 from sidecar.history.query.episode_diffs import stored_changes, with_diffs
 from sidecar.history.query.lineage import Lineage, Trace
@@ -23,6 +25,7 @@ from sidecar.history.store.rows import (
     kinds_of,
     summarise,
 )
+from sidecar.repo.call import Call
 from sidecar.repo.compare import compare_around
 from sidecar.repo.diffs import as_change
 from sidecar.repo.targets import Target
@@ -44,7 +47,8 @@ class Moment(NamedTuple):
 
 
 class Timelines:
-    def __init__(self, store: EpisodeStore, indexer: Indexer) -> None:
+    def __init__(self, store: EpisodeStore, indexer: Indexer, authorship: Authorship) -> None:
+        self._authorship = authorship
         self._store = store
         self._indexer = indexer
         self._known: Lineage | None = None
@@ -141,8 +145,9 @@ class Timelines:
         return [Moment(n, target.id, _seen_from(target, [("", kinds)])) for n, kinds in rows if n in reached]
 
     def events(
-        self, worktree: Worktree, target: Target, moments: list[Moment], *, diffs: bool = False
+        self, call: Call, target: Target, moments: list[Moment], *, diffs: bool = False, words: bool = False
     ) -> list[Event]:
+        worktree, pairs = call.worktree, []
         about: dict[int, tuple[str, str | None, str, Actor, str]] = {}
         for number in {moment.episode for moment in moments} - {UNCOMMITTED_NUMBER}:
             commit, (time, author, summary) = (
@@ -154,6 +159,8 @@ class Timelines:
             pairs = [pair for pair in _own_pairs(worktree, target) if pair.changes]
             time, actor = last_save(self._store, worktree, pairs)
             about[UNCOMMITTED_NUMBER] = (UNCOMMITTED_ID, None, format_time(time), actor, summarise(pairs))
+        writers = self._writers(call, target, moments, pairs)
+        said = self._authorship.words(call, writers) if words else [None] * len(writers)
         return [
             Event(
                 *about[moment.episode],
@@ -161,9 +168,23 @@ class Timelines:
                 changes=list(kinds_of(moment.kinds)),
                 previous=moment.previous if moment.previous and moment.kinds & RELOCATED else UNSET,
                 diff=(self._diff(worktree, target, moment) if diffs else "") or UNSET,
+                written_by=writer,
+                said=own_words or UNSET,
             )
-            for moment in moments
+            for moment, writer, own_words in zip(moments, writers, said, strict=True)
         ]
+
+    def _writers(
+        self, call: Call, target: Target, moments: list[Moment], pairs: list[Pair]
+    ) -> list[WrittenBy]:
+        if target.kind == "symbol":
+            changes = [Changed(each.episode, each.symbol, each.previous, each.kinds) for each in moments]
+            return self._authorship.of_changes(call, changes)
+        places = {
+            each.episode: Target.of(each.symbol) if target.kind == "file" else target for each in moments
+        }
+        found = self._authorship.of_places(call, places, pairs)
+        return [found[each.episode] for each in moments]
 
     def _diff(self, worktree: Worktree, target: Target, moment: Moment) -> str:
         changes: list[Change]
@@ -178,9 +199,9 @@ class Timelines:
             changes = stored_changes(self._store, worktree, moment.episode, column, moment.symbol)
         return "\n@@\n".join(change.diff for change in changes if change.diff)
 
-    def last_changes(self, worktree: Worktree, path: str) -> LastChanges:
+    def last_changes(self, call: Call, path: str) -> LastChanges:
         """By key on disk. A symbol that is not committed has no entry."""
-        graph = self._store.graph
+        graph, worktree = self._store.graph, call.worktree
         head, outline = graph.numbers.get(worktree.head or ""), worktree.code.outline(path)
         if head is None or outline is None:
             return LastChanges({}, complete=True)
@@ -190,30 +211,32 @@ class Timelines:
         for key in filter(None, outline.symbols):
             if symbol := committed_as.get(symbol_id(path, key), symbol_id(path, key)):
                 by_path.setdefault(path_of(symbol), {})[symbol] = key
-        found: dict[str, tuple[int, int]] = {}
+        found: dict[str, Changed] = {}
         trace = Trace()
         for home, keys in by_path.items():
             sought, blob = set(keys), worktree.head_code.blobs.get(home)
-            for commit, _, step, symbol in (
+            for commit, then, step, symbol in (
                 self._lineage().walk(head, home, blob, sought, trace) if blob else ()
             ):
                 # A merge that combines two sides' edits has no reason of its own to give.
                 if step and step.kinds & (MEANING if len(graph.parents[commit]) < 2 else ADDED):
-                    found[keys[symbol]] = (commit, step.kinds)
+                    found[keys[symbol]] = Changed(commit, then, step.previous, step.kinds)
                     sought.remove(symbol)
         commits = {
             number: (commit, format_time(time), Actor("person", name), summary, message)
             for number, commit, time, name, summary, message in self._store.database.rows(
                 "SELECT seq, commit, reference_time, actor_name, summary, message FROM episodes "
-                f"WHERE {among('seq', {number for number, _ in found.values()})}"
+                f"WHERE {among('seq', {each.episode for each in found.values()})}"
             )
             if commit
             not in self._store.cut_off  # a shallow clone's first commit only seems to add everything
         }
+        writers = self._authorship.of_changes(call, list(found.values()))
+        said = self._authorship.words(call, writers)
         by_key = {
-            key: LastChange(*commits[n], list(kinds_of(kinds)))
-            for key, (n, kinds) in found.items()
-            if n in commits
+            key: LastChange(*commits[change.episode], list(kinds_of(change.kinds)), writer, words)
+            for (key, change), writer, words in zip(found.items(), writers, said, strict=True)
+            if change.episode in commits
         }
         return LastChanges(by_key, not trace.was_cut_short)
 

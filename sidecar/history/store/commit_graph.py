@@ -11,7 +11,7 @@ from sidecar.store.locks import in_turns
 
 _FORMAT = "--format=%x00%H%x00%P%x00%at%x00%ct%x00%aN%x00%s%x00%b"
 _MAX_SUMMARY = 500
-_MAX_MESSAGE = 4000
+MAX_MESSAGE = 4000
 
 
 class Listed(NamedTuple):
@@ -44,7 +44,7 @@ def list_commits(git: Git, head: str, known_tips: list[str]) -> list[Listed]:
         message = rest.rpartition("\ncommit ")[0] if start + 7 < len(fields) else rest
         times = (_time(authored), _time(committed))
         commits.append(
-            Listed(commit, parents, *times, author, summary[:_MAX_SUMMARY], message.strip()[:_MAX_MESSAGE])
+            Listed(commit, parents, *times, author, summary[:_MAX_SUMMARY], message.strip()[:MAX_MESSAGE])
         )
     return commits[::-1]
 

@@ -32,6 +32,7 @@ class EpisodeStore:
         self.database = repository.database
         self.version = 0
         """Grows whenever what commits changed is stored or dropped."""
+        self.saves_digested = 0
         self.generation = 0
         """Grows when what is held in memory about the store must be read from it again."""
         self.undigested: list[int] = []
@@ -229,6 +230,7 @@ class EpisodeStore:
                     sql = "UPDATE episodes SET summary = ? WHERE seq = ? AND summary = ''"
                     self.database.write(sql, summary, number)
                     del self.pending_saves[number]
+                    self.saves_digested += 1
 
     def drop_save(self, number: int) -> None:
         self._drop(f"episode = {number}")

@@ -3,16 +3,16 @@
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from sidecar.api.history import ChangeKind
+from sidecar.api.history import ChangeKind, WrittenBy
 from sidecar.api.operation import Actor
 from sidecar.api.times import format_time
 from sidecar.history.service import History
-from sidecar.history.store.rows import UNCOMMITTED_ID
+from sidecar.history.store.rows import UNCOMMITTED_ID, bits
 from sidecar.memory.anchors.code_versions import CodeVersions, Found
 from sidecar.repo.cache import Cache
 from sidecar.repo.call import Call
 from sidecar.repo.targets import Target
-from sidecar.syntax.ids import is_folder, path_of
+from sidecar.syntax.ids import is_folder, path_of, symbol_id
 
 _MEANING: tuple[ChangeKind, ...] = ("signature", "body", "added", "removed")
 _COMMITS_READ = 15
@@ -22,6 +22,8 @@ class LastEdit(NamedTuple):
     actor: Actor
     time: str
     episode: str
+    symbol: str
+    """Its id at the time."""
 
 
 class Blame:
@@ -49,6 +51,11 @@ class Blame:
             self._committed.put(key, (edit,))
         return edit
 
+    def writer(self, call: Call, edit: LastEdit, *, signature_only: bool) -> WrittenBy:
+        kinds = bits(_MEANING[:1] if signature_only else _MEANING)
+        authorship = self._history.authorship
+        return authorship.of_last_edit(call, edit.episode, edit.actor, Target.of(edit.symbol), kinds)
+
     def _edit(
         self, call: Call, symbol: str, recorded: str, signature_only: bool, is_indexed: bool, patient: bool
     ) -> LastEdit | None:
@@ -63,14 +70,15 @@ class Blame:
             asked = path_of(symbol) if has_members else symbol
             kinds = _MEANING[:1] if signature_only else _MEANING
             if edit := self._latest(call, asked, kinds):
-                return edit
+                return edit._replace(symbol=symbol) if has_members else edit
         if is_uncommitted or not patient:
             return None
         for (commit, after), (_, before) in pairwise(
             islice(code_versions.past(worktree, symbol, recorded), _COMMITS_READ)
         ):
             if _state(after, signature_only) != _state(before, signature_only):
-                return LastEdit(Actor("person", commit.author), format_time(commit.time), commit.commit)
+                then = symbol_id(found.file.path, found.symbol.key) if (found := after or before) else symbol
+                return LastEdit(Actor("person", commit.author), format_time(commit.time), commit.commit, then)
         return None
 
     def _latest(self, call: Call, symbol: str, kinds: tuple[ChangeKind, ...]) -> LastEdit | None:
@@ -79,7 +87,7 @@ class Blame:
             if call.worktree.repository.lasting
             else []
         )
-        return next((LastEdit(each.actor, each.reference_time, each.episode_id) for each in events), None)
+        return next((LastEdit(e.actor, e.reference_time, e.episode_id, e.symbol) for e in events), None)
 
 
 def _state(found: Found | None, signature_only: bool) -> tuple[str, ...] | None:

@@ -24,6 +24,7 @@ def by_path(view: View, params: api.ByPathParams, documents: Documents) -> api.M
     nearest = lookup.nearest_hits(view, targets, params.status)
     hits, cursor = page(nearest, params)
     memories = [replies.with_excerpt(view, hit.loaded, api.MatchedMemory, match=hit.match) for hit in hits]
+    replies.add_words(view, memories)
     notice = None if targets[0].exists else _absence(view, params.path, nearest)
     passages = [] if params.cursor else documents.at(view.call, targets[:1])
     return api.MemoriesAt(targets[0].id, memories, len(nearest), cursor, passages, notice)
@@ -45,8 +46,10 @@ def _absence(view: View, raw: str, hits: list[lookup.Hit]) -> str | None:
 
 def details(view: View, params: api.NoteParams) -> api.MemoryDetails:
     loaded = view.note_set.find(params.id)
+    memory = replies.memory(view, loaded, api.Memory)
+    replies.add_words(view, [memory])
     return api.MemoryDetails(
-        memory=replies.memory(view, loaded, api.Memory),
+        memory=memory,
         edges=view.note_set.edges(loaded),
         supersede_chain=[replies.mention(view, each) for each in view.note_set.chain(loaded)],
         diffs=replies.diffs(view, loaded),
@@ -100,6 +103,7 @@ def file_notes(view: View, params: FileNotesParams) -> FileNotes:
                 )
         if tracked:
             notes.append(FileNote(replies.memory(view, loaded, api.Memory), tracked))
+    replies.add_words(view, (each.memory for each in notes))
     return FileNotes(notes, view.code.text(path) if notes else None)
 
 

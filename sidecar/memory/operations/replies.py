@@ -1,5 +1,6 @@
 """Notes in the form that callers get."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 from sidecar.api.memory import Anchor, AnchorDiff, Memory, Mention, Revision
 from sidecar.api.memory_choices import PREVIEW
 from sidecar.api.times import format_time
+from sidecar.history.credit.agents import as_writer
 from sidecar.history.store.rows import UNCOMMITTED_ID
 from sidecar.memory.anchors.code_versions import files_in
 from sidecar.memory.anchors.locate import Location
@@ -112,18 +114,29 @@ def _anchor(view: View, loaded: LoadedNote, index: int, judged: Judged) -> Ancho
     )
     if judgement.freshness not in CHANGED or not stored.versions or not view.blames:
         return anchor
-    edit: tuple[Any, str, str] | None
     if _is_unsaved(view, place.symbol):
-        edit = (view.call.actor, format_time(view.worktree.repository.clock.now()), UNCOMMITTED_ID)
-    else:
-        only = judgement.reasons in ((SIGNATURE_CHANGED,), (CONDITION_CHANGED,), (CONTEXT_CHANGED,))
-        recorded = stored.versions[-1].symbol
-        edit = view.notes.blame.last_edit(
-            view.call, place.symbol, recorded, signature_only=only, patient=view.patience is None
+        anchor.changed_by, anchor.written_by = view.call.actor, as_writer(view.call.actor)
+        anchor.changed_at, anchor.changed_in = (
+            format_time(view.worktree.repository.clock.now()),
+            UNCOMMITTED_ID,
         )
-    if edit:
-        anchor.changed_by, anchor.changed_at, anchor.changed_in = edit
+        return anchor
+    only = judgement.reasons in ((SIGNATURE_CHANGED,), (CONDITION_CHANGED,), (CONTEXT_CHANGED,))
+    blame, recorded = view.notes.blame, stored.versions[-1].symbol
+    if edit := blame.last_edit(
+        view.call, place.symbol, recorded, signature_only=only, patient=view.patience is None
+    ):
+        anchor.changed_by, anchor.changed_at, anchor.changed_in = edit.actor, edit.time, edit.episode
+        anchor.written_by = blame.writer(view.call, edit, signature_only=only)
     return anchor
+
+
+def add_words(view: View, memories: Iterable[Memory]) -> None:
+    """What agents said as they changed the code. Not for a reply that is stored or published."""
+    anchors = [anchor for each in memories for anchor in each.anchors if anchor.written_by]
+    writers = [anchor.written_by for anchor in anchors if anchor.written_by]
+    for anchor, words in zip(anchors, view.notes.history.authorship.words(view.call, writers), strict=True):
+        anchor.said = words
 
 
 def _is_unsaved(view: View, symbol: str) -> bool:

@@ -1,0 +1,89 @@
+"""Which turn of a conversation made a tool call.
+
+Hosts differ in what they tell a hook. The call's id is best, then what it wrote, then the log's size then.
+"""
+
+import hashlib
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from sidecar.api.transcripts import Source
+from sidecar.hosts.records import Edit
+from sidecar.transcripts.reader import Spoken
+
+
+class Conversation(Struct, frozen=True):
+    """What it takes to find its log."""
+
+    source: Source
+    session: str
+    subagent: str | None
+    log: str | None
+    environment: tuple[tuple[str, str], ...]
+
+
+class ToolCall(Struct, frozen=True):
+    conversation: Conversation
+    id: str | None
+    edits: tuple[str, ...]
+    """Their `edit_keys`."""
+    log_size: int | None
+    """When it ran."""
+
+
+def edit_keys(edits: Iterable[Edit]) -> tuple[str, ...]:
+    """Hashes of each file's name and a line that was written there. The line itself is not stored."""
+    texts = (f"{os.path.basename(edit.path)}\n{edit.sample}".encode(errors="replace") for edit in edits)
+    return tuple(dict.fromkeys(hashlib.blake2b(text, digest_size=6).hexdigest() for text in texts))
+
+
+def turns_of(calls: Sequence[ToolCall], turns: Sequence[Spoken], log: Path | None) -> list[Spoken | None]:
+    """None for a call that the log does not have yet, or that the agent has yet to speak of."""
+    by_id = {edit.call: turn for turn in turns for edit in turn.edits}
+    keys = [(turn, set(edit_keys(turn.edits))) for turn in turns if turn.edits]
+    named, sized = _lines([call for call in calls if not (call.id and call.id in by_id)], log)
+
+    def turn_of(call: ToolCall) -> Spoken | None:
+        if call.id and call.id in by_id:
+            return by_id[call.id]
+        if call in named:
+            return _turn_at(named[call], turns)
+        line = sized.get(call)
+        if same := [turn for turn, made in keys if call.edits and made.issuperset(call.edits)]:
+            return min(same, key=lambda turn: abs(turn.line - line)) if line else same[-1]
+        return _turn_at(line, turns) if line else None
+
+    return [turn_of(call) for call in calls]
+
+
+def _lines(calls: Sequence[ToolCall], log: Path | None) -> tuple[dict[ToolCall, int], dict[ToolCall, int]]:
+    """The first line with each call's id; and the last line when it ran, once another has followed."""
+    named: dict[ToolCall, int] = {}
+    sized: dict[ToolCall, int] = {}
+    if not (calls and log):
+        return named, sized
+    ids = {call: f'"{call.id}"'.encode() for call in calls if call.id}
+    waiting = sorted((call for call in calls if call.log_size), key=lambda call: -(call.log_size or 0))
+    offset = 0
+    with suppress(OSError), log.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            for call in [call for call, quoted in ids.items() if quoted in line]:
+                named[call] = number
+                del ids[call]
+            while waiting and offset >= (waiting[-1].log_size or 0):
+                sized[waiting.pop()] = number - 1
+            offset += len(line)
+    return named, sized
+
+
+def _turn_at(line: int, turns: Sequence[Spoken]) -> Spoken | None:
+    """As for an edit in a scan: what the agent said just before, or else next. Failing both, the request."""
+    before = next((turn for turn in reversed(turns) if turn.line <= line), None)
+    after = next((turn for turn in turns if turn.line > line), None)
+    if before and before.role == "assistant":
+        return before
+    return before if after and after.role == "user" else after
