@@ -137,6 +137,15 @@ class ByPathParams(PagedParams, kw_only=True):
     status: StatusFilter = "active"
 
 
+class ConflictedNote(Struct):
+    """A note that cannot be read until the merge conflict in its file is resolved."""
+
+    id: str
+    title: str
+    file: str
+    line: int
+
+
 class MemoriesAt(Struct, omit_defaults=True):
     target: str
     memories: list[MatchedMemory]
@@ -146,6 +155,8 @@ class MemoriesAt(Struct, omit_defaults=True):
     """What the repository's documents say of it, the closest first. On the first page."""
     notice: str | None = None
     """That the target does not exist, with near names."""
+    in_conflict: list[ConflictedNote] = []
+    """Notes on this code that `memories` lacks. On the first page."""
 
 
 GET_MEMORY_BY_PATH = Operation(

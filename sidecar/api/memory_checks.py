@@ -29,6 +29,8 @@ class Version(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """The blocks in which the evidence stands."""
     uses: str = ""
     """The constants, imports, functions and types that the note names, with their hashes."""
+    change: str = ""
+    """If it was confirmed: hashes of the code's pieces before and after, by which merges are recognised."""
     statement: int | None = None
     """Which of the symbol's statements the note was written at."""
     quote: str | None = None

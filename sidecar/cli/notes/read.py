@@ -30,6 +30,8 @@ def why(target: str, status: str | None) -> None:
     pages = list(pages_of(client, "get_memory_by_path", {"path": target, "status": status}))
     reply = joined(iter(pages), "memories") | {"passages": pages[0]["passages"]}
     notes, passages = reply["memories"], reply["passages"]
+    conflicted = pages[0].get("in_conflict", [])
+    reply |= {"in_conflict": conflicted} if conflicted else {}
 
     def commits() -> Json:
         asked = {"target": target}
@@ -38,12 +40,19 @@ def why(target: str, status: str | None) -> None:
     if wants_json():
         print_json(reply | commits())
         return
-    if "notice" in reply and not notes:
+    if "notice" in reply and not (notes or conflicted):
         raise not_found(reply["notice"], "No note is attached to it either. Check the name.")
     print_notes(sorted(notes, key=lambda note: not note["suspect"]))
+    for each in conflicted:
+        say(
+            plain(
+                f'The note {each["id"]}, "{each["title"]}", has a merge conflict. Resolve it to see the note:'
+            )
+        )
+        say(dim(f"  {each['file']}:{each['line']}"))
     if "notice" in reply:
         say(dim(f"\n{reply['notice']}"))
-    if not notes:
+    if not (notes or conflicted):
         say(f"There is no note on {plain(reply['target'])}.")
     if passages:
         say()

@@ -14,6 +14,7 @@ from sidecar.memory.format.note import Note, NoteAnchor
 from sidecar.memory.freshness import nesting
 from sidecar.memory.freshness.anchored_code import AnchoredCode
 from sidecar.memory.freshness.buffers import lines_like
+from sidecar.memory.freshness.confirmed_changes import encode_change, pieces_of
 from sidecar.memory.freshness.evidence import (
     backticked_in,
     basis,
@@ -25,7 +26,7 @@ from sidecar.memory.freshness.evidence import (
     quoted_statements,
 )
 from sidecar.memory.freshness.evidence_format import Evidence, decode, encode, encode_dependencies
-from sidecar.memory.freshness.rules import SCHEME, with_named_evidence
+from sidecar.memory.freshness.rules import SCHEME, tied_digests, with_named_evidence
 from sidecar.memory.store.note_set import LoadedNote
 from sidecar.repo.snapshot import Snapshot
 from sidecar.repo.targets import Resolver, Target
@@ -35,7 +36,6 @@ from sidecar.text.encoding import normalise
 from sidecar.text.secrets import find_secrets
 
 MAX_QUOTE = 16 * 1024
-_KEPT_VERSIONS = 20
 _LONGEST_PROSE = 4000
 _PROSE_EXTENSIONS = (".txt", ".adoc", ".asciidoc", ".mdx", ".org", ".tex")
 _SENTENCE = re.compile(r"(?=.*[a-z] [a-z]+ [a-z])(?!.*(?:\w\(|=)).*", re.S)
@@ -106,6 +106,41 @@ class BaselineRecorder:
             self._code_versions.kept.keep_text(path, version.blob, found.file.text)
         version = replace(version, statement=self._same_statement(worktree, baseline, found))
         return self._measured(version, baseline, code, found)
+
+    def confirmed(self, worktree: Worktree, code: Snapshot, symbol: str, baseline: Baseline) -> Version:
+        """The code as it is in `code`, with the change that led to it."""
+        version = self.capture(worktree, code, symbol, baseline)
+        now = self._anchored(code, symbol, baseline)
+        if now is None:
+            return version
+        todays = zip(baseline.versions, baseline.retaken or baseline.versions, strict=True)
+        unrecorded = [
+            pieces_of(was, tied_digests(baseline, today or each))
+            for each, today in todays
+            if not each.change and (was := self._recorded(worktree, each, baseline))
+        ]
+        is_known = unrecorded or any(each.change for each in baseline.versions)  # not in a shallow clone
+        if (
+            baseline.versions
+            and not is_known
+            and (was := self._anchored(worktree.head_code, symbol, baseline))
+        ):
+            unrecorded = [pieces_of(was, tied_digests(baseline, baseline.versions[-1]))]
+        after = pieces_of(now, tied_digests(baseline, version))
+        return replace(version, change=encode_change(baseline.versions, unrecorded, after))
+
+    def _anchored(self, code: Snapshot, symbol: str, baseline: Baseline) -> AnchoredCode | None:
+        if is_folder(symbol):
+            return self._code_versions.folder(code, symbol, baseline.names)
+        found = self._code_versions.find(code, symbol)
+        return found.anchored if found else None
+
+    def _recorded(self, worktree: Worktree, version: Version, baseline: Baseline) -> AnchoredCode | None:
+        if is_folder(version.symbol):
+            code = self._code_versions.recorded_folder(worktree, version)
+            return self._anchored(code, version.symbol, baseline) if code else None
+        found = self._code_versions.recorded(worktree, version)
+        return found.anchored if found else None
 
     def _same_statement(self, worktree: Worktree, baseline: Baseline, found: Found) -> int | None:
         """Where the statement that the note was written at stands now, if it is unchanged."""
@@ -200,30 +235,6 @@ def _written_at(found: Found, line: int) -> tuple[int | None, str | None]:
     quote = textwrap.dedent("\n".join(found.file.lines[first - 1 : last])).strip()
     quote = quote if len(quote) <= MAX_QUOTE else found.file.lines[line - 1].strip()
     return None, quote if first <= line and len(quote) <= MAX_QUOTE and not find_secrets(quote) else None
-
-
-def with_version(anchor: NoteAnchor, version: Version) -> NoteAnchor:
-    """The first version always stays, and each state of the code is there once."""
-
-    def state(each: Version) -> tuple[object, ...]:
-        return (
-            each.symbol,
-            each.scheme,
-            each.signature,
-            each.body,
-            each.inside,
-            each.evidence,
-            each.members,
-            each.places,
-            each.uses,
-            each.body or each.inside or each.blob,
-        )
-
-    first, *later = anchor.versions or (version,)
-    later = [each for each in later if state(each) != state(version)]
-    if later or state(first) != state(version):
-        later.append(version)
-    return replace(anchor, versions=(first, *later[1 - _KEPT_VERSIONS :]))
 
 
 def _quoted(baseline: Baseline, found: Found) -> tuple[str | None, Evidence | None]:

@@ -93,7 +93,8 @@ class HandWritten:
         """The commit that last changed a shared note, if its text and anchors are still as they were then."""
         if loaded.folder.scope != "shared":
             return None
-        commit, written = self._last_commits(worktree).get(loaded.file.name), loaded.file.note
+        written = loaded.folder.stored(loaded.file.name)
+        commit = self._last_commits(worktree).get(loaded.file.name)
         blob = self._code_versions.blob_at(commit, f"{NOTES_FOLDER}/{loaded.file.name}")
         note = parse(worktree.repository.contents.text(blob) or "", loaded.file.name).note if blob else None
         return commit if note and (note.body, note.anchors) == (written.body, written.anchors) else None

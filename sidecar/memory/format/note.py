@@ -1,9 +1,11 @@
 """A note, as its file holds it."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sidecar.api.memory import Edge, Revision, Source
 from sidecar.api.memory_checks import Version
@@ -12,6 +14,8 @@ from sidecar.api.operation import Actor
 from sidecar.text.wording import shorten
 
 UNKNOWN_AUTHOR = Actor("unknown", "unknown")
+_KEPT_VERSIONS = 20
+KEPT_HISTORY = 200
 
 
 class NoteAnchor(Struct, frozen=True, gc=False):
@@ -69,6 +73,36 @@ class Note(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
 
     def edge(self, link: Link) -> Edge:
         return Edge(f"{self.id}:{link.edge_type}:{link.target}", self.id, link.target, link.edge_type)
+
+
+def with_version(anchor: NoteAnchor, version: Version) -> NoteAnchor:
+    """The first version always stays, and each state of the code is there once."""
+
+    def state(each: Version) -> tuple[object, ...]:
+        return (
+            each.symbol,
+            each.scheme,
+            each.signature,
+            each.body,
+            each.inside,
+            each.evidence,
+            each.members,
+            each.places,
+            each.uses,
+            each.body or each.inside or each.blob,
+        )
+
+    first, *later = anchor.versions or (version,)
+    later = [each for each in later if state(each) != state(version)]
+    if later or state(first) != state(version):
+        later.append(version)
+    return replace(anchor, versions=(first, *later[1 - _KEPT_VERSIONS :]))
+
+
+def with_entries(note: Note, entries: Iterable[HistoryEntry]) -> Note:
+    """For entries from other branches or clones. Each is there once, in the order of their times."""
+    history = sorted(dict.fromkeys((*note.history, *entries)), key=lambda entry: entry.revision.time)
+    return replace(note, history=tuple(history[-KEPT_HISTORY:]))
 
 
 def title_for(body: str) -> str:

@@ -1,6 +1,7 @@
 """Reading a note file, whether Sidecar or a person wrote it. docs/notes.md gives the format."""
 
 import re
+from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any, NamedTuple, get_args
 
@@ -10,7 +11,8 @@ from sidecar.api.memory_checks import Version
 from sidecar.api.memory_choices import MAX_ANCHORS, EdgeType, MemoryType, Scope, Status
 from sidecar.api.operation import Actor
 from sidecar.api.times import format_time, parse_time
-from sidecar.memory.format import prose, yaml_subset
+from sidecar.memory.format import merge_leftovers, prose, yaml_subset
+from sidecar.memory.format.confirmations import is_confirmation_name
 from sidecar.memory.format.note import UNKNOWN_AUTHOR, HistoryEntry, Link, Note, NoteAnchor
 from sidecar.memory.format.yaml_subset import Malformed, Node
 from sidecar.memory.freshness.evidence import short_hash
@@ -18,6 +20,7 @@ from sidecar.text.encoding import normalise
 
 FORMAT = 1
 MAX_FILE_BYTES = 2 * 1024 * 1024
+IN_CONFLICT = "The file has an unresolved merge conflict."
 
 _OPENING = re.compile(r"\s*---[ \t]*\n")
 _CLOSING = re.compile(r"^---[ \t]*(?:\n|\Z)", re.M)
@@ -67,13 +70,22 @@ def id_for(file_name: str) -> str:
 
 
 def parse(text: str, file_name: str = "note.md") -> ParsedNote:
-    reader = _Reader()
+    """A note's file, or by its name a confirmation's."""
+    reader, text = _Reader(), normalise(text)
     try:
-        note = reader.note(normalise(text), file_name)
+        if line := prose.merge_marker_line(text):
+            raise Malformed(line, IN_CONFLICT)
+        note = reader.confirmation(text) if is_confirmation_name(file_name) else reader.note(text, file_name)
     except Malformed as error:
         note = None
         reader.problems.append(Problem(error.line, error.message))
     return ParsedNote(None if reader.problems else note, sorted(reader.problems), reader.targets)
+
+
+def sides_in_conflict(text: str, file_name: str) -> list[Note]:
+    """The note as each branch has it, as far as that can be read."""
+    parsed = (parse(side, file_name).note for side in merge_leftovers.sides(normalise(text)))
+    return list(filter(None, parsed))
 
 
 class _Reader:
@@ -122,6 +134,15 @@ class _Reader:
         if "prepared" in fields:
             return None
         raise Malformed(last_line, "The note has no text. Write it below the second `---`.")
+
+    def confirmation(self, text: str) -> Note:
+        fields = _fields(yaml_subset.read(text, 1), "A confirmation")
+        self._check_format(fields.get("format"))
+        history = tuple(_history_entry(node) for node in _items(fields.get("history")))
+        if "note" not in fields or len(history) != 1:
+            raise Malformed(1, "This confirmation is damaged. Delete the file, then confirm the note.")
+        anchors = tuple(self._anchor(node) for node in _items(fields.get("anchors")))
+        return Note(id=_id(fields["note"]), body="", anchors=anchors, history=history)
 
     def _check_format(self, node: Node | None) -> None:
         if node and (stated := _text(node)) != str(FORMAT):
@@ -185,8 +206,6 @@ class _Reader:
 
 def _split_file(text: str) -> tuple[Node, str, int]:
     """The front matter, the Markdown, and the line of the `---` between them."""
-    if line := prose.merge_marker_line(text):
-        raise Malformed(line, "The file has an unresolved merge conflict.")
     opening = _OPENING.match(text)
     if opening is None:
         raise Malformed(1, "A note starts with a line `---`, its fields, and another `---`.")
@@ -195,7 +214,18 @@ def _split_file(text: str) -> tuple[Node, str, int]:
     if closing is None:
         raise Malformed(first_line - 1, "The front matter has no closing `---`.")
     front = text[opening.end() : closing.start()]
-    return yaml_subset.read(front, first_line), text[closing.end() :], first_line + front.count("\n")
+    return _read_front(front, first_line), text[closing.end() :], first_line + front.count("\n")
+
+
+def _read_front(front: str, first_line: int) -> Node:
+    """The manual of 0.1.0 told people to settle a conflict in a way that does not give YAML."""
+    try:
+        return yaml_subset.read(front, first_line)
+    except Malformed:
+        with suppress(Malformed):
+            if mended := merge_leftovers.regrouped(front):
+                return yaml_subset.read(mended, first_line)
+        raise
 
 
 def _word(text: str) -> str:
@@ -285,6 +315,7 @@ def _version(node: Node, target: str) -> Version:
         members=members,
         places=places,
         uses=fields.get("uses", ""),
+        change=fields.get("change", ""),
         statement=int(statement) if re.fullmatch("[0-9]{1,6}", statement) else None,
         quote=fields.get("quote"),
         blob=objects[0],

@@ -35,6 +35,11 @@ def render(note: Note) -> str:
     return "\n".join(["---", *lines, "---", "", prose.join(body, rationale)])
 
 
+def render_confirmation(confirmation: Note) -> str:
+    lines = [f"format: {FORMAT}", f"note: {scalar(confirmation.id)}", *_lists(confirmation)]
+    return "".join(f"{line}\n" for line in lines)
+
+
 def render_prepared(note: Note) -> str:
     """A file that becomes a note once it has text."""
     return "\n".join(
@@ -71,6 +76,10 @@ def _fields(note: Note) -> Iterator[str]:
     if note.repository:
         yield f"repository: {scalar(note.repository)}"
     yield from (f"{scalar(key)}: {as_json(value)}" for key, value in (note.extra or {}).items())
+    yield from _lists(note)
+
+
+def _lists(note: Note) -> Iterator[str]:
     if note.anchors:
         yield "anchors:"
         yield from (line for anchor in note.anchors for line in _anchor(anchor))
@@ -118,6 +127,7 @@ def _version(version: Version, target: str) -> str:
             "blob": version.blob,
             "statement": None if version.statement is None else str(version.statement),
             "uses": version.uses,
+            "change": version.change,
             "hashes": "/".join((str(version.scheme), *hashes)).rstrip("/"),
         }
     )

@@ -2,6 +2,7 @@
 
 The first of these that fits decides:
 
+    drifted    the code is a merge of changes that were each confirmed
     stale      a constant or import that the note names changed
     fresh      the code matches a version that the note has seen, formatting and comments aside
     unknown    the code does not parse
@@ -18,6 +19,7 @@ from sidecar.api.memory_checks import Baseline, Version
 from sidecar.api.memory_choices import Freshness
 from sidecar.memory.freshness import nesting
 from sidecar.memory.freshness.anchored_code import AnchoredCode, same_inside
+from sidecar.memory.freshness.confirmed_changes import pieces_of, possible_merges
 from sidecar.memory.freshness.dependencies import in_force
 from sidecar.memory.freshness.evidence import (
     basis,
@@ -71,6 +73,7 @@ FRESH = Judgement("fresh")
 UNPARSED = Judgement("unknown", ("the code does not parse",))
 UNREADABLE = Judgement("unknown", ("the file is ignored, binary or too large",))
 GONE = Judgement("orphaned", ("the code is gone",))
+MERGED = Judgement("drifted", ("it is a merge of changes that were each confirmed",))
 _NO_RECORD = Judgement("unknown", ("the code that it was written against is not known: confirm it",))
 
 Digests = Mapping[str, str | None]
@@ -95,7 +98,29 @@ def judge(baseline: Baseline, anchored: AnchoredCode, digests: Digests, *, blob:
             return judgement._replace(version=index)
         if judgement and (best is None or _RANKS[judgement.freshness] < _RANKS[best.freshness]):
             best = judgement._replace(version=index)
+    if best and best.freshness != "unknown" and _is_confirmed_merge(baseline, anchored, digests):
+        return MERGED._replace(version=best.version)
     return best or _NO_RECORD
+
+
+def tied_digests(baseline: Baseline, version: Version) -> dict[str, str | None]:
+    """By name, the recorded hashes of the dependencies whose change makes a note stale."""
+    return {each.name: each.digest for each in in_force(baseline, version) if each.kind in _TIES}
+
+
+def _is_confirmed_merge(baseline: Baseline, anchored: AnchoredCode, digests: Digests) -> bool:
+    versions = baseline.versions
+    if not (merges := possible_merges(versions)):
+        return False
+    tied = {name: digest for each in versions for name, digest in tied_digests(baseline, each).items()}
+    if pieces_of(anchored, {name: digests.get(name, digest) for name, digest in tied.items()}) not in merges:
+        return False
+    # Pieces leave out comments, and a signature's context. The signature is new if two branches changed it.
+    signatures = {each.signature for each in versions}
+    quotes_comment = [each for each in versions if isinstance(decode(each.evidence), QuotedWords)]
+    return (anchored.signature in signatures or len(signatures) > 2) and not (
+        quotes_comment and all(_hidden_change(baseline, each, anchored) for each in quotes_comment)
+    )
 
 
 def _judge_as_released(

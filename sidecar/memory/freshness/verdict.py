@@ -14,6 +14,7 @@ from sidecar.memory.freshness.evidence_format import value_label
 from sidecar.memory.freshness.rules import (
     CONDITION_CHANGED,
     CONTEXT_CHANGED,
+    MERGED,
     SIGNATURE_CHANGED,
     UNPARSED,
     Judgement,
@@ -103,6 +104,8 @@ def with_suspicion(
 ) -> Judgement:
     """`statements` gives those of one of the versions and those of now, or None if that code is not there."""
     if judgement.freshness not in ("stale", "drifted") or judgement.suspicion:
+        return judgement
+    if judgement.reasons == MERGED.reasons:
         return judgement
     version, is_stale = baseline.versions[judgement.version], judgement.freshness == "stale"
     own = (SymbolId.parse(version.symbol).name, SymbolId("", anchored.name).name)

@@ -5,11 +5,11 @@ from sidecar.api.documents import DocsReport
 from sidecar.api.memory import Memory
 from sidecar.api.memory_choices import FailOn, is_quietly_changed
 from sidecar.memory.anchors.locate import Location
-from sidecar.memory.format.parsing import parse
+from sidecar.memory.format.note import Note
 from sidecar.memory.operations import replies
 from sidecar.memory.operations.view import View
+from sidecar.memory.store.committed import shared_notes_at
 from sidecar.memory.store.note_set import LoadedNote
-from sidecar.repo.disk.listing import NOTES_FOLDER
 from sidecar.repo.snapshot import Snapshot
 from sidecar.store.locks import in_turns
 from sidecar.syntax.ids import is_folder, path_of
@@ -20,8 +20,8 @@ def check(view: View, params: api.CheckParams, commit: str | None, docs: DocsRep
     loaded_notes = [loaded for loaded in note_set.by_id.values() if note_set.status(loaded) == "active"]
     problems = [problem for folder in note_set.folders.values() for problem in folder.problems()]
     if commit:
-        base = worktree.code_at(commit)
-        loaded_notes = [loaded for loaded in loaded_notes if _is_affected(view, loaded, commit, base)]
+        base, before = worktree.code_at(commit), shared_notes_at(worktree, commit)
+        loaded_notes = [each for each in loaded_notes if _is_affected(view, each, before.get(each.id), base)]
     loaded_notes.sort(key=lambda loaded: [anchor.target for anchor in loaded.note.anchors])
     report = api.CheckReport(
         len(loaded_notes),
@@ -50,24 +50,17 @@ def check(view: View, params: api.CheckParams, commit: str | None, docs: DocsRep
     return report
 
 
-def _is_affected(view: View, loaded: LoadedNote, commit: str, base: Snapshot) -> bool:
-    return _was_edited(view, loaded, commit, base) or any(
+def _is_affected(view: View, loaded: LoadedNote, was: Note | None, base: Snapshot) -> bool:
+    return _was_edited(loaded, was) or any(
         _differs(view, loaded, index, place, base) for index, place in enumerate(view.locations(loaded))
     )
 
 
-def _was_edited(view: View, loaded: LoadedNote, commit: str, base: Snapshot) -> bool:
+def _was_edited(loaded: LoadedNote, was: Note | None) -> bool:
     """Whether the note is new, or has changed in a way that bears on how it is judged."""
-    if loaded.folder.scope != "shared":
-        return False
-    blob = view.notes.code_versions.blob_at(commit, f"{NOTES_FOLDER}/{loaded.file.name}")
-    was = parse(base.sources.contents.text(blob) or "", loaded.file.name).note if blob else None
-    now = loaded.note
-    return was is None or (was.anchors, was.status, was.strict) != (
-        loaded.file.note.anchors,
-        now.status,
-        now.strict,
-    )
+    now = loaded.file.note
+    is_same = was and (was.anchors, was.status, was.strict) == (now.anchors, now.status, now.strict)
+    return loaded.folder.scope == "shared" and not is_same
 
 
 def _differs(view: View, loaded: LoadedNote, index: int, place: Location, base: Snapshot) -> bool:

@@ -58,6 +58,14 @@ def hits(view: View, target: Target) -> list[Hit]:
     return found
 
 
+def is_near(view: View, loaded: LoadedNote, target: Target) -> bool:
+    """Whether a note that is in no index is on a target, inside it or around it."""
+    places = [Target.of(symbol) for symbol in _symbols(view, loaded, former=False)]
+    if not loaded.note.anchors:
+        return target.kind == "folder" and not target.prefix
+    return any(target.holds(place.id) or place.holds(target.id) for place in places)
+
+
 def nearest_hits(view: View, targets: list[Target], status: str) -> list[Hit]:
     """Each note once, for the target that it is closest to."""
     nearest: dict[str, Hit] = {}

@@ -1,5 +1,7 @@
 """The operations that read notes by their code or their id."""
 
+from collections.abc import Iterator
+
 import msgspec
 
 from sidecar.api import memory as api
@@ -12,6 +14,7 @@ from sidecar.memory.freshness.evidence_format import decode_dependencies
 from sidecar.memory.freshness.rules import matches
 from sidecar.memory.operations import lookup, replies
 from sidecar.memory.operations.view import View
+from sidecar.memory.store.folder import NoteFile
 from sidecar.memory.store.note_set import SHOWN_IN_EDITORS, LoadedNote
 from sidecar.repo.targets import Target
 from sidecar.syntax.ids import SymbolId, path_of
@@ -27,7 +30,16 @@ def by_path(view: View, params: api.ByPathParams, documents: Documents) -> api.M
     replies.add_words(view, memories)
     notice = None if targets[0].exists else _absence(view, params.path, nearest)
     passages = [] if params.cursor else documents.at(view.call, targets[:1])
-    return api.MemoriesAt(targets[0].id, memories, len(nearest), cursor, passages, notice)
+    conflicted = [] if params.cursor else list(_in_conflict(view, targets))
+    return api.MemoriesAt(targets[0].id, memories, len(nearest), cursor, passages, notice, conflicted)
+
+
+def _in_conflict(view: View, targets: list[Target]) -> Iterator[api.ConflictedNote]:
+    for folder in view.note_set.folders.values():
+        for name, (problem, sides) in sorted(folder.conflicts.items()):
+            notes = (LoadedNote(folder, NoteFile(name, side, 0, None)) for side in sides)
+            if any(lookup.is_near(view, loaded, target) for loaded in notes for target in targets):
+                yield api.ConflictedNote(sides[0].id, sides[0].heading, problem.file, problem.line)
 
 
 def _absence(view: View, raw: str, hits: list[lookup.Hit]) -> str | None:

@@ -21,8 +21,15 @@ from sidecar.api.memory_choices import (
     Status,
 )
 from sidecar.api.times import format_time
-from sidecar.memory.anchors.baselines import with_version
-from sidecar.memory.format.note import HistoryEntry, Link, Note, NoteAnchor, title_for
+from sidecar.memory.format.note import (
+    KEPT_HISTORY,
+    HistoryEntry,
+    Link,
+    Note,
+    NoteAnchor,
+    title_for,
+    with_version,
+)
 from sidecar.memory.format.prose import shown
 from sidecar.memory.format.rendering import render_prepared
 from sidecar.memory.freshness.evidence import short_hash
@@ -38,7 +45,6 @@ from sidecar.repo.worktree import Worktree
 from sidecar.store.locks import Mutex
 from sidecar.text.secrets import find_secrets, redact
 
-_KEPT_HISTORY = 200
 _MAX_SHORT_TEXT = 2000
 _MAX_LINKS = 1000
 
@@ -240,13 +246,13 @@ class Writer:
                 )
             for index, (place, judgement, line) in enumerate(judged):
                 if place.exists and (line or judgement.freshness != "unknown"):
-                    version = self._recorder.capture(
+                    version = self._recorder.confirmed(
                         view.worktree, view.code, place.symbol, view.baselines(loaded)[index]
                     )
                     anchors[index] = with_version(anchors[index], version)
             return self._with_entry(replace(note, anchors=tuple(anchors)), "confirmed", params.reason)
 
-        return self._change(params.id, change)
+        return self._change(params.id, change, is_confirmation=True)
 
     def close(self, params: api.CloseParams) -> api.OneMemory:
         def change(loaded: LoadedNote, note: Note) -> Note:
@@ -327,7 +333,12 @@ class Writer:
         return api.OneEdge(Edge(f"{source}:{rest}", source, target, kind))  # type: ignore[arg-type]
 
     def _change(
-        self, raw_id: str, change: Callable[[LoadedNote, Note], Note], scope: Scope | None = None
+        self,
+        raw_id: str,
+        change: Callable[[LoadedNote, Note], Note],
+        scope: Scope | None = None,
+        *,
+        is_confirmation: bool = False,
     ) -> api.OneMemory:
         loaded = self._own_note(raw_id)
         with self._alone(loaded.folder):
@@ -338,6 +349,14 @@ class Writer:
             note = change(loaded, before)
             if note == before and scope in (None, loaded.scope):
                 return api.OneMemory(replies.memory(self._view, loaded, Memory))
+            is_shared = loaded.folder.scope == "shared"
+            if (
+                is_confirmation
+                and is_shared
+                and scopes.is_committed(self._notes, self._view.worktree, note.id)
+            ):
+                scopes.file_confirmation(loaded, note)
+                return self._reply(self._notes.by_id[note.id])
             # While the old code is at hand, the file gets the evidence for its present words.
             baselines = (
                 self._recorder.baseline(self._view.worktree, note, a, is_kept=True) for a in note.anchors
@@ -354,7 +373,9 @@ class Writer:
         return loaded
 
     def _filed(self, note: Note, scope: Scope) -> api.OneMemory:
-        loaded = scopes.file_note(self._notes, self._view.worktree, note, scope)
+        return self._reply(scopes.file_note(self._notes, self._view.worktree, note, scope))
+
+    def _reply(self, loaded: LoadedNote) -> api.OneMemory:
         self._view.note_set = self._notes.snapshot()
         return api.OneMemory(replies.memory(self._view, loaded, Memory))
 
@@ -362,7 +383,7 @@ class Writer:
         revision = Revision(
             self._now(), self._call.actor, action, self._text(reason, "reason", _MAX_SHORT_TEXT)
         )
-        return replace(note, history=(*note.history[1 - _KEPT_HISTORY :], HistoryEntry(revision, self._mark)))
+        return replace(note, history=(*note.history[1 - KEPT_HISTORY :], HistoryEntry(revision, self._mark)))
 
     def _now(self) -> str:
         return format_time(self._view.worktree.repository.clock.now())

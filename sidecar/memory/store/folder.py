@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -17,8 +18,17 @@ from sidecar.api.errors import SidecarError, invalid
 from sidecar.api.memory_checks import FileProblem
 from sidecar.api.memory_choices import Scope
 from sidecar.api.times import format_time
+from sidecar.memory.format.confirmations import is_confirmation_name, with_confirmations
 from sidecar.memory.format.note import Note
-from sidecar.memory.format.parsing import MAX_FILE_BYTES, Problem, id_for, is_note_name, parse
+from sidecar.memory.format.parsing import (
+    IN_CONFLICT,
+    MAX_FILE_BYTES,
+    Problem,
+    id_for,
+    is_note_name,
+    parse,
+    sides_in_conflict,
+)
 from sidecar.repo.disk.watcher import Watcher
 from sidecar.repo.git.head import file_signature
 from sidecar.store.files import write_atomically
@@ -38,16 +48,30 @@ class NoteFile(Struct, array_like=True, gc=False):
     """None while the file is so young that it could change and keep its times."""
 
 
+class Conflict(NamedTuple):
+    """A note's file with git's conflict markers in it."""
+
+    problem: FileProblem
+    sides: list[Note]
+
+
 class Folder:
     def __init__(self, path: Path, scope: Scope, watcher: Watcher, cache: Path | None) -> None:
         self.path = path
         self.scope = scope
         self.by_id: dict[str, NoteFile] = {}
+        """Each note with its confirmations."""
+        self.conflicts: dict[str, Conflict] = {}
         self.listeners: list[Callable[[str], None]] = []
         """Told the id of each note that came, changed or went."""
         self._watcher = watcher
         self._cache = cache
         self._files: dict[str, NoteFile] = {}
+        """Notes and confirmations, each as its own file has it."""
+        self._holders: dict[str, NoteFile] = {}
+        """By id, the note's own file."""
+        self._confirmations: dict[str, dict[str, Note]] = {}
+        """By the note's id, then by file. They outlast a note that another branch has deleted."""
         self._broken: dict[str, list[Problem]] = {}
         self._twins: dict[str, str] = {}
         """The id in each file that repeats another's."""
@@ -57,18 +81,19 @@ class Folder:
         self._identity: object = None
         self._uncached = 0
         for file in self._read_cache():
-            self._files[file.name] = self.by_id[file.note.id] = file
+            self._put(file.name, file)
+        self._uncached = 0
 
     def invalidate(self, name: str | None) -> None:
         """A file may have changed, or with None, any."""
         if name is None:
             self._scan_all = True
-        elif is_note_name(name):
+        elif is_stored_name(name):
             self._invalid.add(name)
 
     def set_left_out(self, files: dict[str, bytes]) -> None:
         """The files that git has and a sparse checkout leaves out. They can be read, but not changed."""
-        self._invalid.update(filter(is_note_name, {*files, *self._left_out}))
+        self._invalid.update(filter(is_stored_name, {*files, *self._left_out}))
         self._left_out = files
 
     def _refuse_left_out(self, name: str) -> None:
@@ -114,13 +139,13 @@ class Folder:
         if identity and not self._is_linked():
             self._watcher.watch(str(self.path))
             with suppress(FileNotFoundError):
-                names = set(filter(is_note_name, os.listdir(self.path)))
-        names.update(filter(is_note_name, self._left_out))
+                names = set(filter(is_stored_name, os.listdir(self.path)))
+        names.update(filter(is_stored_name, self._left_out))
         prefix = f"{self.path}{os.sep}"
         # Those that went come first, so that a renamed file is not taken for a second one.
         for name in (
             *({*self._files, *self._broken, *self._twins} - names),
-            *sorted(names, key=_originals_first),
+            *sorted(names, key=originals_first),
         ):
             known = self._files.get(name)
             if name not in names:
@@ -154,6 +179,9 @@ class Folder:
         self._put(name, NoteFile(name, note, zlib.crc32(data), settled) if note else None)
         if problems:
             self._broken[name] = problems
+        if text and problems and problems[0].message == IN_CONFLICT:
+            problem = FileProblem(_printable(str(self.path / name)), *problems[0])
+            self.conflicts[name] = Conflict(problem, sides_in_conflict(text, name))
         is_unused = not (note or problems) and time.time() - signature[0] / 1e9 > _UNUSED_TEMPLATE_SECONDS
         if is_unused and self._cache and self.scope == "local":  # prepared, and never given a text
             (self.path / name).unlink(missing_ok=True)
@@ -175,19 +203,45 @@ class Folder:
     def _put(self, name: str, file: NoteFile | None) -> None:
         self._broken.pop(name, None)
         self._twins.pop(name, None)
-        changed = set()
+        self.conflicts.pop(name, None)
+        changed, is_confirmation = set(), is_confirmation_name(name)
         if old := self._files.pop(name, None):
-            del self.by_id[old.note.id]
+            if is_confirmation:
+                del self._confirmations[old.note.id][name]
+            else:
+                del self._holders[old.note.id]
             changed.add(old.note.id)
-        if file and file.note.id in self.by_id:
+        if file and not is_confirmation and file.note.id in self._holders:
             self._twins[name] = file.note.id
         elif file:
-            self._files[name] = self.by_id[file.note.id] = file
+            if is_confirmation:
+                self._confirmations.setdefault(file.note.id, {})[name] = file.note
+            else:
+                self._holders[file.note.id] = file
+            self._files[name] = file
             changed.add(file.note.id)
         self._uncached += len(changed)
         for note_id in changed:
+            self._assemble(note_id)
+        for note_id in changed:
             for listener in self.listeners:
                 listener(note_id)
+
+    def _assemble(self, note_id: str) -> None:
+        own = self._holders.get(note_id)
+        if own is None:
+            self.by_id.pop(note_id, None)
+        elif confirmations := self._confirmations.get(note_id):
+            self.by_id[note_id] = replace(own, note=with_confirmations(own.note, confirmations.values()))
+        else:
+            self.by_id[note_id] = own
+
+    def stored(self, name: str) -> Note:
+        """What one file holds: a confirmation, or a note without its confirmations."""
+        return self._files[name].note
+
+    def confirmation_files(self, note_id: str) -> list[str]:
+        return sorted(self._confirmations.get(note_id, ()))
 
     def write(self, name: str, data: bytes, note: Note | None) -> None:
         self._refuse_left_out(name)
@@ -254,7 +308,11 @@ class Folder:
             write_atomically(self._cache, data, durable=False)
 
 
-def _originals_first(name: str) -> tuple[int, str]:
+def is_stored_name(name: str) -> bool:
+    return is_note_name(name) or is_confirmation_name(name)
+
+
+def originals_first(name: str) -> tuple[int, str]:
     """A copy's name is usually the longer."""
     return len(name), name
 

@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 from sidecar.api.errors import SidecarError, invalid
 from sidecar.api.memory_choices import Scope
+from sidecar.memory.format.confirmations import confirmation_between, confirmation_name
 from sidecar.memory.format.note import Note
 from sidecar.memory.format.parsing import id_for, parse
-from sidecar.memory.format.rendering import file_name, render
+from sidecar.memory.format.rendering import file_name, render, render_confirmation
 from sidecar.memory.store.folder import Folder
 from sidecar.memory.store.folders import LOCAL_FOLDER
 from sidecar.memory.store.note_set import LiveNotes, LoadedNote, NoteSet, is_copy
@@ -100,6 +101,19 @@ def file_note(notes: LiveNotes, worktree: Worktree, note: Note, scope: Scope) ->
     return notes.by_id[note.id]
 
 
+def file_confirmation(loaded: LoadedNote, confirmed: Note) -> None:
+    """Beside a committed note, whose own file stays as it is.
+
+    Earlier confirmations stay too: git would take one that goes and one that comes for a rename, and two
+    renames of one file conflict.
+    """
+    folder, stored = loaded.folder, loaded.file
+    _refuse_secrets(public(confirmed), stored.note)
+    confirmation = confirmation_between(stored.note, public(confirmed))
+    data = _encoded(render_confirmation(confirmation), folder.data_of(stored.name))
+    folder.write(confirmation_name(confirmation), data, confirmation)
+
+
 def remove_note(notes: LiveNotes, loaded: LoadedNote) -> None:
     local = notes.folders["local"]
     _carry_out(loaded.id, [(local, None), (loaded.folder, None)])
@@ -178,19 +192,24 @@ def _carry_out(note_id: str, steps: list[_Step]) -> None:
             if (old.note if old else None) == note:
                 continue
             name = old.name if old else file_name(note)  # type: ignore[arg-type]
-            before = folder.data_of(name) if old else None
+            before, earlier = (folder.data_of(name), folder.stored(name)) if old else (None, None)
             if note is None:
                 folder.remove(name)
             else:
-                text = render(note)
-                uses_crlf = before is not None and b"\r\n" in before
-                folder.write(name, (text.replace("\n", "\r\n") if uses_crlf else text).encode(), note)
-            done.append((folder, name, before, old.note if old else None))
+                folder.write(name, _encoded(render(note), before), note)
+            done.append((folder, name, before, earlier))
+            for name in folder.confirmation_files(old.note.id) if old else ():  # the note has taken them in
+                done.append((folder, name, folder.data_of(name), folder.stored(name)))
+                folder.remove(name)
     except BaseException:
         for folder, name, before, earlier in reversed(done):
             with suppress(OSError):
                 folder.remove(name) if before is None else folder.write(name, before, earlier)
         raise
+
+
+def _encoded(text: str, like: bytes | None) -> bytes:
+    return (text.replace("\n", "\r\n") if like and b"\r\n" in like else text).encode()
 
 
 def _refuse_secrets(note: Note, already_shared: Note | None) -> None:
