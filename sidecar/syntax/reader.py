@@ -127,15 +127,15 @@ class Reader:
 
         # Only a tree without errors is the same however it was reached.
         earlier = None if earlier is None or earlier.has_error or not language.incremental else earlier
-        parsed = trees.parse(grammar, source, earlier)
+        parsed = trees.reparse(grammar, source, earlier) if earlier else trees.parse(grammar, source)
         if language.sections:
-            parsed = trees.parse(grammar, source) if earlier and parsed.has_error else parsed
+            parsed = parsed if isinstance(parsed, trees.ParsedSource) else trees.parse(grammar, source)
             outline = Outline(language.name, symbols(parsed))
             return _Cached(text, with_open_fences(outline, text) if language.code_fences else outline, parsed)
-        if parsed.has_error:
-            parsed, outline = error_recovery.recover(parsed, earlier, symbols)
-            return _Cached(text, outline, parsed)
-        return _Cached(text, error_recovery.without_errors(parsed, symbols(parsed)), parsed)
+        if isinstance(parsed, trees.ParsedSource) and not parsed.has_error:
+            return _Cached(text, error_recovery.without_errors(parsed, symbols(parsed)), parsed)
+        parsed, outline = error_recovery.recover(parsed, earlier, symbols)
+        return _Cached(text, outline, parsed)
 
     def _keep(self, path: str, reading: _Cached) -> None:
         if (earlier := self._latest.pop(path, None)) is not None:

@@ -1,5 +1,7 @@
 """One suite for every language. An edit in `languages/*.toml` is [old text, new text, expected changes]."""
 
+from pathlib import Path
+
 import pytest
 
 from sidecar.syntax.language.settings import language_of, languages
@@ -118,3 +120,18 @@ def test_reported_case(case):
 )
 def test_language_of(path, language):
     assert getattr(language_of(path), "name", None) == language
+
+
+def test_every_extension_and_file_name_leads_to_its_language():
+    for scheme in (1, 2):
+        for language in languages(scheme).values():
+            names = [f"a{each}" for each in language.extensions]
+            names += [each for each in language.filenames if "*" not in each]
+            assert {language_of(each, scheme).name for each in names} == {language.name}
+    assert set(languages()) == {path.stem for path in Path(__file__).with_name("languages").glob("*.toml")}
+
+
+def test_only_an_underlined_line_that_stands_apart_is_a_title():
+    text = "One\n===\nTwo\n---\n\nA sentence\nthat ends\n====\n\n----\n\n"
+    text += "  Quoted\n  ======\n\n=== ===\na   b\n=== ===\n"
+    assert list(Reader().outline("a.rst", text).symbols) == ["", "One", "One.Two"]

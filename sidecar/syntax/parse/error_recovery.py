@@ -30,6 +30,7 @@ from sidecar.syntax.parse.indentation import Lines, RowRange, is_balanced, is_cl
 from sidecar.syntax.parse.trees import (
     ParsedSource,
     ParseRefused,
+    Source,
     parse,
     parse_masked,
     parse_without,
@@ -69,11 +70,11 @@ class _Errors:
 
 
 def recover(
-    parsed: ParsedSource, earlier: ParsedSource | None, symbols_of: SymbolsOf
+    parsed: Source, earlier: ParsedSource | None, symbols_of: SymbolsOf
 ) -> tuple[ParsedSource, Outline]:
     """The best tree to be had for source with errors, and its outline.
 
-    `parsed` was made from `earlier`, if that is given. They save time, and never change the result.
+    `parsed` has a tree only if made from scratch. `earlier` saves time, and never changes the result.
     """
     grammar, source = parsed.grammar, parsed.source
     uses_masks = grammar.language.scheme > 1
@@ -86,9 +87,9 @@ def recover(
 
     @cache
     def from_scratch() -> ParsedSource:
-        return parse(grammar, source) if earlier else parsed
+        return parsed if isinstance(parsed, ParsedSource) else parse(grammar, source)
 
-    best, errors, hidden, (offset, searched) = _search_one_part(parsed, earlier) or (
+    best, errors, hidden, (offset, searched) = _search_one_part(parsed, earlier or from_scratch()) or (
         *_search(from_scratch(), lines),
         (0, lines),
     )
@@ -174,7 +175,7 @@ def _left_open(hidden: list[RowRange], errors: _Errors, lines: Lines, grammar: G
 
 
 def _search_one_part(
-    parsed: ParsedSource, earlier: ParsedSource | None
+    parsed: Source, earlier: ParsedSource
 ) -> tuple[ParsedSource, _Errors, list[RowRange], tuple[int, Lines]] | None:
     """Where only one top-level part fails to parse, searches that. Gives its first row and lines too."""
     grammar = parsed.grammar
@@ -192,10 +193,10 @@ def _search_one_part(
         lines = Lines(text, grammar.lines)
         _, errors, hidden = _search(parse(grammar, text), lines)
         hidden = [(row + first, row + last) for first, last in hidden]
-        rest = parsed if errors.ranges else parse_without(parsed, hidden, earlier or parsed)
+        rest = None if errors.ranges else parse_without(parsed, hidden, earlier)
     except ParseRefused:
         return None
-    return None if rest.has_error else (rest, errors, hidden, (row, lines))
+    return None if rest is None or rest.has_error else (rest, errors, hidden, (row, lines))
 
 
 def _search(parsed: ParsedSource, lines: Lines) -> tuple[ParsedSource, _Errors, list[RowRange]]:

@@ -36,11 +36,15 @@ class ParseRefused(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class ParsedSource:
+class Source:
     grammar: Grammar
     source: bytes
     shown: bytes
-    """The source as the grammar saw it, with macros disguised as comments and any patches."""
+    """The source as the grammar sees it, with macros disguised as comments and any patches."""
+
+
+@dataclass(frozen=True, slots=True)
+class ParsedSource(Source):
     tree: Tree
 
     @property
@@ -50,6 +54,23 @@ class ParsedSource:
 
 def parse(grammar: Grammar, source: bytes, earlier: ParsedSource | None = None) -> ParsedSource:
     """With `earlier` it is faster, but a tree with errors then depends on that version too."""
+    source, shown = _prepared(grammar, source)
+    parsed = _parse(grammar, source, shown, earlier)
+    shown = _patched(grammar, shown) if parsed.has_error else shown
+    return parsed if shown == parsed.shown else _parse(grammar, source, shown, parsed)
+
+
+def reparse(grammar: Grammar, source: bytes, earlier: ParsedSource) -> Source:
+    """With a tree only if that has no error. One open quote would make the grammar reread all below it."""
+    source, shown = _prepared(grammar, source)
+    tree = _valid_tree(grammar, shown, earlier)
+    if tree is None and (patched := _patched(grammar, shown)) != shown:
+        shown, tree = patched, _valid_tree(grammar, patched, earlier)
+    return ParsedSource(grammar, source, shown, tree) if tree else Source(grammar, source, shown)
+
+
+def _prepared(grammar: Grammar, source: bytes) -> tuple[bytes, bytes]:
+    """The source after any rewrites, and what the grammar is shown of it."""
     _check(grammar, source)
     for pattern, replacement in grammar.rewrites:
         source = pattern.sub(replacement, source)
@@ -58,11 +79,13 @@ def parse(grammar: Grammar, source: bytes, earlier: ParsedSource | None = None) 
         shown = pattern.sub(_as_comment, shown)
     for pattern, fill in grammar.constant_patches:
         shown = pattern.sub(partial(_filled, fill), shown)
-    parsed = _parse(grammar, source, shown, earlier)
-    if parsed.has_error:
-        for pattern, fill in grammar.patches:
-            shown = pattern.sub(partial(_filled, fill), shown)
-    return parsed if shown == parsed.shown else _parse(grammar, source, shown, parsed)
+    return source, shown
+
+
+def _patched(grammar: Grammar, shown: bytes) -> bytes:
+    for pattern, fill in grammar.patches:
+        shown = pattern.sub(partial(_filled, fill), shown)
+    return shown
 
 
 def with_true_columns(parsed: ParsedSource, text: str, found: Iterable[Placed]) -> Iterable[Placed]:
@@ -78,7 +101,9 @@ def with_true_columns(parsed: ParsedSource, text: str, found: Iterable[Placed]) 
     return map(moved, found)
 
 
-def parse_without(parsed: ParsedSource, hidden: list[tuple[int, int]], earlier: ParsedSource) -> ParsedSource:
+def parse_without(
+    parsed: Source, hidden: list[tuple[int, int]], earlier: ParsedSource | None
+) -> ParsedSource:
     """With spaces in place of some ranges of rows, so that everything else stays where it is."""
     source, shown = parsed.source, parsed.shown
     for first, last in hidden:
@@ -89,7 +114,7 @@ def parse_without(parsed: ParsedSource, hidden: list[tuple[int, int]], earlier: 
     return _parse(parsed.grammar, source, shown, earlier)
 
 
-def parse_masked(parsed: ParsedSource, shown: bytes, earlier: ParsedSource | None) -> ParsedSource:
+def parse_masked(parsed: Source, shown: bytes, earlier: ParsedSource | None) -> ParsedSource:
     """The tree is that of `shown`, and its tokens are still read from the source."""
     return _parse(parsed.grammar, parsed.source, shown, earlier)
 
@@ -106,7 +131,7 @@ def parses(grammar: Grammar, shown: bytes) -> bool:
     if known is None:
         if len(_parses) > _MOST_CACHED_ANSWERS:
             _parses.clear()
-        known = _parses[key] = _has_no_error(grammar, shown)
+        known = _parses[key] = _valid_tree(grammar, shown, None) is not None
     return known
 
 
@@ -125,37 +150,43 @@ def top_level_runs(grammar: Grammar, shown: bytes) -> list[tuple[bytes, bool]]:
     return runs
 
 
-def _has_no_error(grammar: Grammar, shown: bytes) -> bool:
-    def read(offset: int, _point: object) -> bytes:
-        return shown[offset : offset + _CHUNK_BYTES]
-
-    try:
-        tree = tree_sitter.Parser(grammar.parsed).parse(read, progress_callback=lambda _, failed: failed)
-    except ValueError:
-        return False
-    return not tree.root_node.has_error
+def _valid_tree(grammar: Grammar, shown: bytes, earlier: ParsedSource | None) -> Tree | None:
+    tree = _tree(grammar, shown, earlier, stops_at_error=True)
+    return None if tree is None or tree.root_node.has_error else tree
 
 
 def _parse(grammar: Grammar, source: bytes, shown: bytes, earlier: ParsedSource | None) -> ParsedSource:
-    parser = tree_sitter.Parser(grammar.parsed)
-    allowed = _CPU_SECONDS + len(source) * _CPU_SECONDS_PER_BYTE
+    if (tree := _tree(grammar, shown, earlier, stops_at_error=False)) is None:
+        raise ParseRefused(f"parsing took more than {_allowed_seconds(shown):.0f} s")
+    return ParsedSource(grammar, source, shown, tree)
+
+
+def _tree(
+    grammar: Grammar, shown: bytes, earlier: ParsedSource | None, *, stops_at_error: bool
+) -> Tree | None:
+    """None if the parse was stopped."""
+    parser, allowed = tree_sitter.Parser(grammar.parsed), _allowed_seconds(shown)
     # The wall clock is the cheap one to read, but a busy machine is no reason to refuse a file.
     wall_deadline, cpu_deadline = time.monotonic() + allowed, time.thread_time() + allowed
 
     def read(offset: int, _point: object) -> bytes:
         return shown[offset : offset + _CHUNK_BYTES]
 
-    def expired(_offset: int, _has_error: bool) -> bool:
+    def stops(_offset: int, has_error: bool) -> bool:
+        if has_error and stops_at_error:
+            return True
         return time.monotonic() > wall_deadline and time.thread_time() > cpu_deadline
 
     try:
         if earlier is None:
-            tree = parser.parse(read, progress_callback=expired)
-        else:
-            tree = parser.parse(read, _edited(earlier.tree, earlier.shown, shown), progress_callback=expired)
+            return parser.parse(read, progress_callback=stops)
+        return parser.parse(read, _edited(earlier.tree, earlier.shown, shown), progress_callback=stops)
     except ValueError:
-        raise ParseRefused(f"parsing took more than {allowed:.0f} s") from None
-    return ParsedSource(grammar, source, shown, tree)
+        return None
+
+
+def _allowed_seconds(shown: bytes) -> float:
+    return _CPU_SECONDS + len(shown) * _CPU_SECONDS_PER_BYTE
 
 
 def _as_comment(match: re.Match[bytes]) -> bytes:

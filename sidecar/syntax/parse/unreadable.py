@@ -17,13 +17,13 @@ from sidecar.syntax.parse import parentheses
 from sidecar.syntax.parse.indentation import Lines, RowRange
 from sidecar.syntax.parse.masking import Masked, MaskedItems, mask
 from sidecar.syntax.parse.masks import error_nodes
-from sidecar.syntax.parse.trees import ParsedSource, parse_masked, top_level_runs
+from sidecar.syntax.parse.trees import ParsedSource, Source, parse_masked, top_level_runs
 
 _JUMPS = (b"return", b"yield", b"break", b"continue")
 _LINE_END = re.compile(rb"[ \t]*[;}\n]")
 
 
-def with_masks(parsed: ParsedSource, earlier: ParsedSource | None) -> tuple[ParsedSource, MaskedItems] | None:
+def with_masks(parsed: Source, earlier: ParsedSource | None) -> tuple[ParsedSource, MaskedItems] | None:
     """None if the code leaves something open. `earlier` saves time, and never changes the result."""
     masked = _mask_parts(parsed.grammar, parsed.shown)
     if masked is None:
