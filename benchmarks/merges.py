@@ -7,6 +7,7 @@ import argparse
 import re
 import time
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.support import clone, duration, report, scratch
@@ -22,7 +23,21 @@ def is_source(path: str) -> bool:
     return language is not None and language.name != "markdown"
 
 
+def changed_files(repo: Repo, base: str, tip: str) -> tuple[set[str], dict[str, str]]:
+    """The paths that differ, and the new path of each file that git takes for renamed."""
+    rows = [line.split("\t") for line in repo.git("diff", "--name-status", base, tip).splitlines()]
+    return {row[-1] for row in rows}, {row[1]: row[2] for row in rows if len(row) == 3}
+
+
+def files_of(conflicts: list[dict], renames: Sequence[dict[str, str]]) -> set[str]:
+    """Sidecar names a file as the merge base has it, and git as the merge does."""
+    paths = {each["symbol"].partition("::")[0] for each in conflicts}
+    return paths | {side[path] for side in renames for path in paths & side.keys()}
+
+
 def replay(repo: Repo, merge: str, ours: str, theirs: str, show: bool) -> Counter[str]:
+    if repo.git("merge-base", ours, theirs, check=False) in (ours, theirs):
+        return Counter(one_sided=1)  # nothing can collide, and counting it would flatter the rates
     began = time.perf_counter()
     try:
         reply = repo.call("compare_branches", ours=ours, theirs=theirs, limit=1000)
@@ -34,24 +49,28 @@ def replay(repo: Repo, merge: str, ours: str, theirs: str, show: bool) -> Counte
     times = Counter(our_time=compared - began, git_time=time.perf_counter() - compared)
     stopped_in = set(filter(is_source, _CONTENT_CONFLICT.findall(verdict)))
     is_clean, is_flagged = "\n" not in verdict, reply["conflict_class"] != "A"
-    sides = [
-        set(repo.git("diff", "--name-only", reply["merge_base"], tip).splitlines()) for tip in (ours, theirs)
-    ]
+    sides, renames = zip(
+        *(changed_files(repo, reply["merge_base"], tip) for tip in (ours, theirs)), strict=True
+    )
     in_source = [each for each in reply["conflicts"] if is_source(each["symbol"].partition("::")[0])]
     references = [each for each in reply["conflicts"] if each["via"] == "reference" and is_clean]
+    by_symbol = [each for each in in_source if "adjacent lines" not in each["reason"]]
+    files, files_by_symbol = (stopped_in & files_of(found, renames) for found in (in_source, by_symbol))
     if show:
         for each in reply["conflicts"] if is_clean else ():
             if each in references or each["class"] == "C":
                 print(f"{merge[:10]} {each['class']} by {each['via']}: {each['reason']}")
-        if stopped_in and not in_source:
-            print(f"{merge[:10]} missed: git stops in {', '.join(sorted(stopped_in))}")
+        if missed := stopped_in - files:
+            print(f"{merge[:10]} missed: git stops in {', '.join(sorted(missed))}")
     return times + Counter(
         merges=1,
         stopped=bool(stopped_in),
         caught=bool(stopped_in) and is_flagged,
-        caught_in_source=bool(stopped_in and in_source),
-        caught_by_symbols=bool(stopped_in)
-        and any("adjacent lines" not in each["reason"] for each in in_source),
+        caught_in_file=bool(files),
+        caught_by_symbol=bool(files_by_symbol),
+        files=len(stopped_in),
+        files_caught=len(files),
+        files_by_symbol=len(files_by_symbol),
         same_file=bool(sides[0] & sides[1]),
         passed=bool(sides[0] & sides[1]) and not is_flagged,
         passed_wrongly=not is_flagged and not is_clean,
@@ -71,13 +90,20 @@ def measure(source: Path, last: int | None, show: bool) -> None:
         n: Counter[str] = Counter()
         for line in merges[:last]:
             n.update(replay(repo, *line.split(), show))
-    name = f"{source.resolve().name}, {n['merges']:,} merges ({n['refused']} refused)"
     report(
-        f"{name}: those with a git conflict in source that are B or C",
-        f"{n['caught']} of {n['stopped']}; {n['caught_in_source']} by a conflict in source, "
-        f"{n['caught_by_symbols']} without comparing lines",
+        f"{source.resolve().name}: merges with commits on both sides",
+        f"{n['merges']:,}; left out are {n['one_sided']:,} with one side, and {n['refused']} refused",
+    )
+    report(
+        "Those in which git stops in source, flagged anywhere",
+        f"{n['caught']} of {n['stopped']}",
         "98%",
         n["caught"] >= 0.98 * n["stopped"],
+    )
+    report("Flagged in a file where git stops", f"{n['caught_in_file']}; {n['caught_by_symbol']} by symbol")
+    report(
+        "Source files in which git stops, flagged",
+        f"{n['files_caught']} of {n['files']}; {n['files_by_symbol']} by symbol",
     )
     report(
         "Flagged by a same-file rule, and class A",
@@ -87,7 +113,7 @@ def measure(source: Path, last: int | None, show: bool) -> None:
         "Reference conflicts in merges that git calls clean",
         f"{n['references_c']} C and {n['references_b']} B, in {n['referring']} of {n['clean']:,} merges",
     )
-    report("Class C for any reason, in those merges", str(n["clean_c"]))
+    report("Class C for any reason, in those merges", f"{n['clean_c']} of {n['clean']:,}")
     ours, git = (duration(n[key] / (n["merges"] or 1)) for key in ("our_time", "git_time"))
     report("Mean time to compare", f"{ours}; git merge-tree {git}")
 

@@ -46,7 +46,7 @@ SECTIONS: dict[str, dict[str, str]] = {
     },
     "Parallel work": {
         "fleet": "fleet",
-        "conflicts": "fleet",
+        "conflicts": "conflicts",
     },
     "Agents and editors": {
         "setup": "setup",

@@ -13,7 +13,6 @@ from sidecar.cli.output import (
     json_option,
     plain,
     print_diff,
-    print_error,
     printed_json,
     say,
     styled,
@@ -23,7 +22,7 @@ from sidecar.cli.output import (
 from sidecar.daemon.client import Client
 from sidecar.text.wording import age, counted, listed, shorten
 
-_COLOURS = {"B": "yellow", "C": "red", "open": "yellow", "needs_human": "red", "resolved": "green"}
+_COLOURS = {"open": "yellow", "needs_human": "red", "resolved": "green"}
 _STATUSES = {"open": "agents are deciding", "needs_human": "needs you", "resolved": "resolved"}
 _SYMBOLS_SHOWN = 6
 _WATCH_SECONDS = 1
@@ -79,56 +78,6 @@ def resolve(
     reply = client.call("fleet_resolve_escalation", asked | {"winner": winner, "resolution": resolution})
     if not printed_json(reply):
         _print_escalation(reply)
-
-
-@click.command()
-@click.argument("revision", required=False)
-@click.option("--ours", metavar="REVISION", help="Compare this instead of the working tree.")
-@json_option
-@click.pass_context
-def conflicts(context: click.Context, revision: str | None, ours: str | None) -> None:
-    """Show where your work collides with a revision's, or else with agents and other worktrees.
-
-    Exits 1 on class C (one side changes a signature, or renames, moves or removes, what the other edits or
-    starts to use), 2 if it could not compare, and otherwise 0.
-    """
-    try:
-        if ours and not revision:
-            raise invalid(
-                "--ours needs a revision to compare with.", "Name one: sidecar conflicts main --ours HEAD"
-            )
-        if revision:
-            reply = shell_client().call("compare_branches", {"theirs": revision, "ours": ours, "limit": 1000})
-        else:
-            reply = shell_client().call("check_conflicts")
-    except SidecarError as error:
-        print_error(error)
-        context.exit(2)
-    if not printed_json(reply):
-        _print_conflicts(reply, revision)
-    context.exit(int(reply["conflict_class"] == "C"))
-
-
-def _print_conflicts(reply: Json, revision: str | None) -> None:
-    if not reply["conflicts"]:
-        say(
-            styled("A", "green", bold=True),
-            f"Nothing collides with {plain(revision or 'live work on this branch')}.",
-        )
-    for each in reply["conflicts"]:
-        _print_conflict(each, each["class"])
-    if reply.get("other_branches"):
-        say(styled("\nOn other branches, once merged", bold=True))
-        for each in reply["other_branches"]:
-            _print_conflict(each, each["would_be"])
-    if more := reply["total"] - len(reply["conflicts"]) if revision else reply["omitted"]:
-        say(dim(f"and {more:,} more"))
-
-
-def _print_conflict(conflict: Json, severity: str) -> None:
-    via = [] if conflict["via"] == "symbol" else [dim(f"by {conflict['via']}")]
-    say(styled(severity, _COLOURS[severity], bold=True), styled(conflict["symbol"], bold=True), *via)
-    say(" ", plain(conflict["reason"]))
 
 
 def _print_status(status: Json) -> None:

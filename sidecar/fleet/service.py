@@ -84,6 +84,24 @@ class Fleet(Service):
         agent, now = self._begin(call)
         return self._record(call, lambda: self._claimer(call, agent, None, now).edit(nodes), now)
 
+    def threats(self, call: Call) -> list[api.Conflict | api.OtherBranch]:
+        """The class C collisions and new uses in all of the caller's live work, for whoever came first.
+
+        It was alone when it made its edit, and may never edit that symbol again.
+        """
+        now, blobs = self._repository.clock.now(), call.code.blobs
+        work = self._roster.work_of(call, call.actor.name, caller_label(call), now)
+        claims = {key: claim for key, claim in work.claims.items() if not claim.is_undone_in(blobs)}
+        if not claims:
+            return []
+        self._begin(call)
+        taken = ClaimedChanges(claims, call.code, work)
+        found = self._assessment(taken, self._collisions(call, taken, now), with_won=False)
+        return [
+            *(each for each in found.conflicts if each.severity == "C" or each.via == "reference"),
+            *(each for each in found.other_branches if each.would_be == "C" or each.via == "reference"),
+        ]
+
     def other_branches(self, call: Call, base: str | None, head: str | None) -> list[api.OtherBranch]:
         """Where the change from `base` to `head` collides with other worktrees and recent branches, C first.
 
@@ -184,7 +202,7 @@ class Fleet(Service):
         )
         if taken.is_everything:  # what it has declared and not yet edited, too
             taken.claims = taken.work.claims
-        return self._assessment(taken, self._collisions(call, taken, now))
+        return self._assessment(taken, self._collisions(call, taken, now, by_anyone=taken.is_everything))
 
     def _declare(self, call: Call, params: api.DeclareParams) -> api.Declaration:
         agent, now = self._begin(call, params.agent_id)
@@ -276,9 +294,13 @@ class Fleet(Service):
             escalation_id=escalation_id,
         )
 
-    def _collisions(self, call: Call, taken: ClaimedChanges, now: int) -> Collisions:
+    def _collisions(
+        self, call: Call, taken: ClaimedChanges, now: int, *, by_anyone: bool = False
+    ) -> Collisions:
         ours = Side(taken.claims, call.code)
-        return self._finder.collisions(call, taken.work, ours, now, whole_branch=taken.is_everything)
+        return self._finder.collisions(
+            call, taken.work, ours, now, whole_branch=taken.is_everything, by_anyone=by_anyone
+        )
 
     def _assessment(
         self, taken: ClaimedChanges, found: Collisions, *, with_won: bool = True

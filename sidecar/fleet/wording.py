@@ -70,6 +70,8 @@ def replan_hint(
                 "This needs a decision: work on something else until that work ends, "
                 "or go on: recording the edit opens an escalation."
             )
+    if breaking := [each for each in elsewhere if each.would_be == "C"]:
+        parts += [at_the_merge(breaking), "That does not stop you, but one of the two will have to adapt."]
     if minor := [each for each in undecided if each.severity == "B"]:
         parts += [_reasons(minor), f"Re-read {listed([each.symbol for each in minor])}, then proceed."]
     if won:
@@ -80,13 +82,29 @@ def replan_hint(
             f"Your directive in escalation {each.escalation_id} is `{each.your_directive}`: leave "
             f"{listed(each.symbols)} alone until fleet_get_escalation says `proceed`."
         )
-    if elsewhere:
-        branches = listed([each.branch for each in elsewhere])
-        parts += [
-            _reasons(elsewhere),
-            f"That does not stop you, but take it into account before merging with {branches}.",
-        ]
+    if near := [each for each in elsewhere if each.would_be == "B"]:
+        parts.append(at_the_merge(near))
     return " ".join(parts) or None
+
+
+def at_the_merge(entries: Sequence[OtherBranch]) -> str:
+    """They are all of one class."""
+    outcome = "This will break" if entries[0].would_be == "C" else "This needs a second look"
+    return f"{outcome} at the merge with {listed([each.branch for each in entries])}. {_reasons(entries)}"
+
+
+def since_your_edit(entries: Sequence[Conflict | OtherBranch]) -> str:
+    """For the party that came first."""
+    parts = []
+    if here := [each for each in entries if isinstance(each, Conflict)]:
+        rivals = listed([each.agent_id or "" for each in here])
+        parts.append(f"Your earlier work now collides with that of {rivals}. {_reasons(here)}")
+        if any(each.severity == "C" for each in here):
+            parts.append("This needs a decision: fleet_status shows any escalation, with your directive.")
+    for severity in "CB":
+        if elsewhere := [e for e in entries if isinstance(e, OtherBranch) and e.would_be == severity]:
+            parts.append(at_the_merge(elsewhere))
+    return " ".join(parts)
 
 
 def _reasons(entries: Sequence[Conflict] | Sequence[OtherBranch]) -> str:

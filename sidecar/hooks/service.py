@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from sidecar.api.fleet import Assessment, FinishParams, Recording
+from sidecar.api.fleet import Assessment, Conflict, FinishParams, OtherBranch, Recording
 from sidecar.api.history import Change, ChangesSinceParams, PathsParams
 from sidecar.api.hooks import HANDLE_HOOK, HookParams, HookReply
 from sidecar.api.memory import BriefingParams, Memory
 from sidecar.api.memory_choices import OPEN_ENDED
 from sidecar.documents.service import MOST_UNASKED, Documents
 from sidecar.fleet.service import Fleet
+from sidecar.fleet.wording import since_your_edit
 from sidecar.fleet.work.model import is_within
 from sidecar.history.service import History
 from sidecar.hooks import wording
@@ -26,6 +27,7 @@ from sidecar.repo.disk.listing import matcher
 from sidecar.repo.repository import Repository
 from sidecar.repo.targets import Target
 from sidecar.syntax.ids import path_of
+from sidecar.text.wording import shorten
 from sidecar.transcripts.edit_turns import EditTurns
 
 _FIRST_LOOK = "7d ago"
@@ -74,12 +76,14 @@ class Hooks(Service):
         match params.event:
             case "start":
                 paragraphs = self._start(call, conversation, params)
+                paragraphs = [*self._threats(call, conversation), *paragraphs]
             case "before_tool" if params.files:
                 return self._before_edit(call, conversation, params)
             case "before_tool":
                 self._shell.begin(call, params)
             case "after_tool" | "background_end":
                 paragraphs = self._after_tool(call, conversation, params)
+                paragraphs = [*self._threats(call, conversation), *paragraphs]
             case "end":
                 self._shell.stop_background(call, params)
                 self._fleet.finish(call, FinishParams(), with_subagents=True)
@@ -111,12 +115,20 @@ class Hooks(Service):
         ):
             return HookReply(None, wording.joined(reasons))
         self._history.expect_save(call, PathsParams(paths=_paths(params)))
-        paragraphs = [*_collision(conversation, collisions), *self._notes_on(call, conversation, edit)]
+        paragraphs = [*_collision(conversation, collisions), *self._threats(call, conversation)]
+        paragraphs += self._notes_on(call, conversation, edit)
         paragraphs += self._passages_on(call, conversation, params, edit)
         if HOSTS[params.host].passes_on_context_before_tool:
             return HookReply(wording.joined(paragraphs))
         self._postponed.put(call.actor.name, [*(self._postponed.get(call.actor.name) or []), *paragraphs])
         return HookReply(None)
+
+    def _threats(self, call: Call, conversation: Conversation) -> list[str]:
+        """What others have since done to the agent's earlier edits, each once."""
+        threats = self._fleet.threats(call) if call.worktree.is_scanned else []
+        news = [each for each in threats if _subject(each) not in conversation.told]
+        conversation.tell(*map(_subject, news))
+        return [shorten(since_your_edit(news), 1200)] if news else []
 
     def _notes_on(self, call: Call, conversation: Conversation, edit: PlannedEdit) -> list[str]:
         # A note on a member is not about an edit to the rest of its class or file.
@@ -185,7 +197,7 @@ class Hooks(Service):
         recording = self._fleet.after_edit(call, nodes)
         paragraphs = [*_collision(conversation, recording), *wording.put_in_doubt(news)]
         return [
-            *([wording.recorded(recording), *paragraphs] if paragraphs else []),
+            *([*paragraphs, wording.recorded(recording)] if paragraphs else []),
             *self._left_behind(call, conversation, nodes),
             *wording.changed(news),
         ]
@@ -198,12 +210,20 @@ def _paths(params: HookParams) -> list[str]:
 def _collision(conversation: Conversation, found: Assessment) -> list[str]:
     """With class A, a hint about another branch is given once, and a directive again before each edit."""
     hint = found.replan_hint
+    conversation.tell(*map(_subject, found.conflicts), *map(_subject, found.other_branches))
     is_reminder = bool(found.escalations) and not isinstance(found, Recording)
     if hint is None or (found.conflict_class == "A" and hint in conversation.told and not is_reminder):
         return []
     if found.conflict_class == "A":
         conversation.tell(hint)
     return [wording.collision(found)]
+
+
+def _subject(found: Conflict | OtherBranch) -> str:
+    party = (
+        (found.agent_id, found.severity) if isinstance(found, Conflict) else (found.branch, found.would_be)
+    )
+    return f"collision {party} {found.via} {found.symbol}"
 
 
 def _facts(note: Memory) -> dict[str, bool]:

@@ -182,7 +182,10 @@ def refusal(broken: Sequence[Memory], found: Assessment) -> list[str]:
 
 
 def recorded(found: Recording) -> str:
-    return f"The edit is recorded for {found.agent_id}, as conflict class {found.conflict_class}."
+    """The class is that on its own branch. Beside what breaks on another, an A would read as an all-clear."""
+    is_misleading = found.conflict_class == "A" and found.other_branches
+    verdict = "" if is_misleading else f", as conflict class {found.conflict_class}"
+    return f"The edit is recorded for {found.agent_id}{verdict}."
 
 
 def is_in_doubt(note: Memory) -> bool:

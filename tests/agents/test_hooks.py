@@ -158,6 +158,53 @@ def test_a_collision_is_heard_before_and_after_and_the_directive_until_the_rival
     assert second.edit("auth.py", "len(token)", "token[:2]") == ("", "")
 
 
+USE = (
+    "app.py",
+    "def main():\n    return 1",
+    "from auth import logout\n\n\ndef main():\n    return logout(1)",
+)
+RENAME = ("auth.py", "def logout", "def sign_out")
+
+
+@pytest.mark.parametrize(("early", "late"), [(RENAME, USE), (USE, RENAME)])
+@pytest.mark.parametrize("next_tool", ["edit", "shell"])
+def test_both_agents_hear_once_what_will_break_at_the_merge(repo, early, late, next_tool):
+    first, second = Conversation(repo.worktree("one"), "a"), Conversation(repo.worktree("other"), "b")
+
+    def go_on(host, old, new):
+        if next_tool == "edit":
+            return "".join(host.edit("auth.py", old, new))
+        return host.send("PreToolUse", **shell(f"echo {new}")) + host.send(
+            "PostToolUse", **shell(f"echo {new}")
+        )
+
+    assert first.edit(*early) == ("", "")
+    heard = second.edit(*late)[1]
+    assert heard.startswith("Sidecar: This will break at the merge with one.") and "class A" not in heard
+    heard = go_on(first, "30", "31")
+    assert heard.startswith("Sidecar: This will break at the merge with other.")
+    assert heard.count("auth.py::logout") == 1 and "app.py::main" in heard and second.agent in heard
+    assert go_on(first, "31", "32") == ""
+    assert "logout" not in go_on(second, "KEY", "SECRET")
+
+
+def test_the_first_agent_hears_of_a_collision_on_its_own_branch(repo):
+    first, second = Conversation(repo, "a"), Conversation(repo, "b")
+    first.edit(*RENAME)
+    second.edit(*USE)
+    first.send("PreToolUse", **shell("ls"))
+    assert f"now collides with that of {second.agent}" in first.send("PostToolUse", **shell("ls"))
+
+
+def test_an_edit_that_was_undone_threatens_nothing(repo):
+    one = repo.worktree("one")
+    first, second = Conversation(one, "a"), Conversation(repo.worktree("other"), "b")
+    first.edit(*RENAME)
+    one.git("checkout", ".")
+    second.edit(*USE)
+    assert first.edit("auth.py", "30", "31") == ("", "")
+
+
 def test_a_change_of_signature_is_seen_coming(repo):
     Conversation(repo, "a").edit(*BODY)
     host = Conversation(repo, "b")

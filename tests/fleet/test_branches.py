@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.fleet.team import BODY, GROSS, ORDERS, PRICES, SIGNATURE, Agent, found
-from tests.fleet.test_classes import CALL_GROSS, CASES
+from tests.fleet.team import BODY, GROSS, ORDERS, PRICES, SIGNATURE, Agent, apart, found, together
+from tests.fleet.test_classes import CALL_GROSS, CASES, DOCUMENT, RENAME
 
 
 def elsewhere(reply):
@@ -158,3 +158,99 @@ def test_each_call_sees_what_has_just_happened_in_other_worktrees(repo):
     assert ann.check("gross")["other_branches"][0]["worktree"].endswith("moved")
     repo.git("worktree", "remove", "--force", "moved")
     assert elsewhere(ann.check("gross")) == []
+
+
+@pytest.mark.parametrize("their_agent", [None, "bob"])
+def test_an_agents_edit_counts_for_whoever_asks_about_its_worktree(repo, their_agent):
+    other = repo.worktree("rates")
+    other.edit(*SIGNATURE)
+    if their_agent:
+        Agent(other, their_agent).record()
+    Agent(repo, "ann").record(*CALL_GROSS)
+    expected = [("rates", their_agent, "reference", GROSS, "C")]
+    assert elsewhere(repo.call("check_conflicts")) == elsewhere(Agent(repo, "cy").check()) == expected
+
+
+def test_a_person_hears_of_the_collisions_of_the_agents_in_their_worktree(repo):
+    ann, bob = together(repo, "ann", "bob")
+    ann.record(SIGNATURE)
+    bob.record(*CALL_GROSS)
+    assert found(repo.call("check_conflicts")) == [("C", "reference", GROSS)]
+    assert found(Agent(repo, "cy").check()) == []
+
+
+def test_a_person_hears_of_an_agents_collision_under_a_shared_label(repo):
+    ann, bob = apart(repo, "ann", "bob")
+    ann.record(SIGNATURE)
+    bob.record(*CALL_GROSS)
+    reply = bob.repo.call("check_conflicts", branch="release")
+    assert ("C", "reference", GROSS) in found(reply)
+
+
+def test_a_branch_that_builds_on_committed_live_work_does_not_collide_with_it(repo):
+    ann = Agent(repo.worktree("rates"), "ann")
+    ann.record(SIGNATURE)
+    ann.repo.commit()
+    Agent(repo.worktree("refunds", "rates"), "bob").record(*CALL_GROSS)
+    assert elsewhere(ann.check()) == []
+
+
+SUITE = """\
+package shop;
+
+@Suite({
+    A.class,
+    B.class,
+    C.class,
+    D.class
+})
+public class All {
+    public static @interface Slow {}
+
+    static void run() {}
+
+    void first() {}
+}
+"""
+ALL, DROP_A = "shop/All.java", ("shop/All.java", "    A.class,\n", "")
+MERGED = {
+    "a comment and a signature": ([DOCUMENT], [SIGNATURE], ["B"]),
+    "a comment and a rename": ([DOCUMENT], [RENAME], ["B"]),
+    "annotations on both sides": ([DROP_A], [(ALL, "D.class", "E.class")], ["B"]),
+    "an annotation and a member": ([DROP_A], [(ALL, "first() {}", "first() { int a; }")], ["B"]),
+    "an annotation and a base": ([DROP_A], [(ALL, "class All", "class All extends Base")], ["C"]),
+    "an implied modifier": (
+        [(ALL, "public static @interface", "public @interface")],
+        [(ALL, "    void first", "    @Slow void first")],
+        [],
+    ),
+    "a modifier that counts": (
+        [(ALL, "static void run", "void run")],
+        [(ALL, "first() {}", "first() { All.run(); }")],
+        ["C"],
+    ),
+    "a section removed and edited": (
+        [("README.md", "## Use\n\nRun it.\n", "")],
+        [("README.md", "Run it.", "Run it twice.")],
+        ["B"],
+    ),
+}
+
+
+@pytest.mark.parametrize("case", MERGED)
+def test_finished_edits_that_break_no_code_are_not_class_c(repo, case):
+    first, second, expected = MERGED[case]
+    repo.commit("More", {ALL: SUITE, "README.md": "# Shop\n\nA shop.\n\n## Use\n\nRun it.\n"})
+    branch(repo, "one", *first)
+    branch(repo, "other", *second)
+    for ours, theirs in (("one", "other"), ("other", "one")):
+        reply = repo.call("compare_branches", ours=ours, theirs=theirs)
+        assert [each["class"] for each in reply["conflicts"]] == expected
+
+
+def test_an_edit_follows_a_moved_file_that_is_not_code(repo):
+    repo.commit("Notice", {"NOTICE": "".join(f"Line {number}\n" for number in range(20))})
+    branch(repo, "one", ("NOTICE", "Line 3", "Line three"))
+    other = repo.worktree("other")
+    other.git("mv", "NOTICE", "shop/NOTICE")
+    assert found(other.call("compare_branches", theirs="one")) == [("B", "symbol", "NOTICE")]

@@ -99,6 +99,24 @@ def test_watch_prints_again_when_work_changes(repo):
             watch.terminate()
 
 
+def test_conflicts_all_prints_the_pairs_and_an_order(repo):
+    assert "No branch has recent work" in repo.cli("conflicts", "--all").stdout
+    repo.worktree("rates").edit(*SIGNATURE)
+    assert "do not collide" in repo.cli("conflicts", "--all").stdout
+    refunds = repo.worktree("refunds")
+    for edit in CALL_GROSS:
+        refunds.edit(*edit)
+    lines = repo.cli("conflicts", "--all", status=1).stdout.splitlines()
+    assert lines[:2] == ["Merging rates with refunds will break:", f"C {GROSS} by reference"]
+    assert [line.split()[1] for line in lines[-2:]] == ["refunds", "rates"]
+    assert json.loads(repo.cli("conflicts", "--all", "rates", "trunk", "--json").stdout)["pairs"] == []
+    assert "need --all" in repo.cli("conflicts", "rates", "refunds", status=2).stderr
+    assert "no revision 'nowhere'" in repo.cli("conflicts", "--all", "--base", "nowhere", status=2).stderr
+    printed = refunds.cli("conflicts").stdout
+    assert printed.startswith("This will break at the merge with rates:")
+    assert "Nothing collides" not in printed
+
+
 def test_conflicts_exits_1_on_class_c(repo):
     rates = repo.worktree("rates")
     rates.edit(*SIGNATURE)

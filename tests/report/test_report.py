@@ -129,3 +129,13 @@ def test_a_chain_of_links_is_drawn_in_order_and_apart_from_the_rest():
     chain, pair = clusters([Edge("", *ends, "related") for ends in ("bc", "xy", "ab", "cd")])
     assert (chain.notes, pair.notes) == (list("abcd"), list("xy"))
     assert [(arc.source, arc.target) for arc in chain.arcs] == [(0, 1), (1, 2), (2, 3)]
+
+
+def test_it_shows_the_branches_that_collide_with_their_names_as_text(sandbox):
+    repo = sandbox.repo(files={"a.py": CODE.format(0, 0, 0)})
+    assert not any(each["id"] == "branches" for each in report(repo).all("section"))
+    repo.worktree("<i>wide").edit("a.py", "def hot()", "def hot(width)")
+    repo.worktree("tuning").write({"a.py": CODE.format(1, 0, 0)})
+    section = report(repo).section("branches")
+    assert "tuning uncommitted Before <i>wide" in section
+    assert "<i>wide and tuning will break C a.py::hot" in section

@@ -28,7 +28,7 @@ from sidecar.cli.output import json_option, plain, printed_json, say
 )
 @json_option
 def report(output: str | None, since: str, shared: bool, launch: bool | None) -> None:
-    """Write one HTML page with activity, hotspots, suspect notes and the links between notes."""
+    """Write one HTML page with activity, hotspots, suspect notes, links and colliding branches."""
     from sidecar.cli.report.facts import gather
     from sidecar.cli.report.render import render
 

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from sidecar.api.fleet import BranchConflicts
 from sidecar.api.history import Evolution
 from sidecar.api.memory import Edge, Memory, MemoryDetails
 from sidecar.api.memory_choices import is_quietly_changed
@@ -44,6 +45,7 @@ class Facts:
     details: dict[str, MemoryDetails]
     """Of the first notes to review."""
     links: list[Edge]
+    branches: BranchConflicts
 
 
 def gather(client: Client, since: str, *, shared_only: bool) -> Facts:
@@ -72,6 +74,7 @@ def gather(client: Client, since: str, *, shared_only: bool) -> Facts:
             for note in to_review[:DIFFS_SHOWN]
         },
         links=[edge for edge in edges if edge.source in notes and edge.target in notes],
+        branches=msgspec.convert(client.call("get_branch_conflicts"), BranchConflicts),
     )
 
 

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 from msgspec.structs import replace
 
 from sidecar.api.errors import SidecarError
-from sidecar.fleet.conflicts.overlap_classes import Overlap, may_overlap, overlaps
+from sidecar.fleet.conflicts.overlap_classes import Overlap, as_merged, may_overlap, overlaps
 from sidecar.fleet.conflicts.references import References
 from sidecar.fleet.conflicts.text_merge import TextMerges
 from sidecar.fleet.work.claims import Changes, Side
@@ -74,6 +74,7 @@ class Branches:
         one, other = (lesser, greater) if smaller is ours else (greater, lesser)
         may_meet = may_overlap(one, other, self._references)
         found = overlaps(*_less_shared(one, other), self._references) if may_meet else []
+        found = [as_merged(overlap, ours.end.sources) for overlap in found]
         known = {
             symbol for overlap in found for claim in (*overlap.ours, *overlap.theirs) for symbol in claim.ids
         }
@@ -112,6 +113,17 @@ class Branches:
             places = [place for place in places if place not in inherited]
         if places and (outline := ours.start.outline(path)):
             yield from ([symbol_id(path, key) for key in _keys_at(outline, *place)] for place in places)
+
+    def with_uncommitted(self, ours: Side, here: Worktree) -> Side:
+        """A party's claims, and all else that is changed in its worktree."""
+        assert ours.code
+        changed = self._changes.side(here.head_code, ours.code, differing_paths(here.head_code, ours.code))
+        claims = dict(ours.claims)
+        for key, claim in changed.claims.items():
+            own = claims.get(key)
+            if own is None or not {*claim.changes} <= {*own.changes}:
+                claims[key] = replace(claim, named=own.named, declared=own.declared) if own else claim
+        return Side(claims, ours.code)
 
     def against_worktrees(
         self, ours: Side, here: Worktree, worktrees: Iterable[Worktree]

@@ -1,6 +1,8 @@
 """One party's claims against everyone else's work: on its branch, on others, and in other worktrees."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import combinations
 
 from msgspec.structs import replace
 
@@ -13,6 +15,7 @@ from sidecar.fleet.work.claims import Side
 from sidecar.fleet.work.model import Claim, Work, are_kin
 from sidecar.fleet.work.roster import Roster, branch_label
 from sidecar.repo.call import Call
+from sidecar.repo.snapshot import Snapshot
 
 _SITES_SHOWN = 10
 
@@ -22,13 +25,15 @@ class Collisions:
     rivals: list[tuple[Work, Overlap]] = field(default_factory=list)
     """On the same branch."""
     elsewhere: list[OtherBranch] = field(default_factory=list)
+    among_agents: list[Conflict] = field(default_factory=list)
+    """Between two agents in the worktree of a person who asks about all of it."""
 
     def conflicts(self) -> list[Conflict]:
         found = {
             (work.agent, overlap.symbol, overlap.via): as_conflict(overlap, work.agent, "you", work.agent)
             for work, overlap in sorted(self.rivals, key=lambda each: each[1].severity)
         }
-        return sorted(found.values(), key=gravest_first)
+        return sorted([*found.values(), *self.among_agents], key=gravest_first)
 
 
 def as_conflict(overlap: Overlap, agent: str | None, ours: str, theirs: str) -> Conflict:
@@ -44,34 +49,64 @@ class CollisionFinder:
     def __init__(self, roster: Roster, branches: Branches, references: References) -> None:
         self._roster, self._branches, self._references = roster, branches, references
 
-    def collisions(self, call: Call, own: Work, ours: Side, now: int, *, whole_branch: bool) -> Collisions:
-        """With `whole_branch`, other worktrees are also held against the unmerged commits here."""
+    def collisions(
+        self, call: Call, own: Work, ours: Side, now: int, *, whole_branch: bool, by_anyone: bool = False
+    ) -> Collisions:
+        """With `whole_branch`, other worktrees are also held against the unmerged commits here.
+
+        With `by_anyone`, so is what others have changed here and not committed, since it is merged with the
+        rest. A person answers for the whole worktree, so also hears where its agents collide on this branch.
+        """
         found, here = Collisions(), call.worktree
         worktrees, works = self._roster.survey(call, now)
+        heads = {each.key: each.head_code for each in worktrees}
+        everything = self._branches.with_uncommitted(ours, here) if by_anyone else ours
         explained: set[tuple[str, str, str]] = set()
         places = [claim for claim in ours.claims.values() if claim.is_place]
         typed = [claim for claim in ours.claims.values() if claim.kind == "unknown"]
         for work, theirs in works:
-            side = _as_they_know_it(ours, typed, theirs) if typed else ours
+            is_here = work.worktree == here.key
+            is_rival = work.branch == own.branch or (work.saves and is_here)
+            side = ours if is_here or (is_rival and not own.is_person) else everything
+            side = _as_they_know_it(side, typed, theirs) if typed else side
             if not may_overlap(side, theirs, self._references):
                 continue
             for overlap in (*overlaps(side, theirs, self._references), *inside_named(places, theirs)):
                 explained.add((work.worktree, overlap.symbol, overlap.via))
-                is_here = work.worktree == here.key
                 if work.saves:
                     overlap = replace(overlap, severity="B")
                 if are_kin(own.agent, work.agent):
                     continue
-                if work.branch == own.branch or (work.saves and is_here):
+                if is_rival:
                     found.rivals.append((work, overlap))
-                elif is_here or not all(has_arrived(claim, here.head_code) for claim in overlap.theirs):
+                elif is_here or not (
+                    _is_merged(overlap.theirs, here.head_code)
+                    or _is_merged(overlap.ours, heads.get(work.worktree))
+                ):
                     found.elsewhere.append(_other_branch(overlap, work.branch, work.root, work.agent))
-        for there, overlap in self._branches.against_worktrees(ours, here, worktrees):
+        for there, overlap in self._branches.against_worktrees(everything, here, worktrees):
             is_asked = whole_branch or any(claim.symbol in ours.ids for claim in overlap.ours)
-            if is_asked and (there.key, overlap.symbol, overlap.via) not in explained:
+            is_new = (there.key, overlap.symbol, overlap.via) not in explained
+            if is_asked and is_new and not _is_merged(overlap.ours, there.head_code):
                 found.elsewhere.append(_other_branch(overlap, branch_label(there), there.place.root, None))
         found.elsewhere.sort(key=lambda each: (each.would_be != "C", each.branch, each.symbol))
+        if by_anyone and own.is_person:
+            agents = [
+                (work, side) for work, side in works if work.worktree == here.key and not work.is_person
+            ]
+            found.among_agents += self._among(agents)
         return found
+
+    def _among(self, works: list[tuple[Work, Side]]) -> Iterator[Conflict]:
+        for (one, ours), (other, theirs) in combinations(works, 2):
+            if not are_kin(one.agent, other.agent) and may_overlap(ours, theirs, self._references):
+                for overlap in overlaps(ours, theirs, self._references):
+                    yield as_conflict(overlap, other.agent, one.agent, other.agent)
+
+
+def _is_merged(claims: list[Claim], code: Snapshot | None) -> bool:
+    """Live work outlasts its commit. A branch that has that commit builds on it, and does not collide."""
+    return code is not None and all(has_arrived(claim, code) for claim in claims)
 
 
 def _as_they_know_it(ours: Side, typed: list[Claim], theirs: Side) -> Side:

@@ -11,12 +11,16 @@ reference   renames f               adds a call of f        C, or B if it may me
 from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sidecar.api.fleet import ConflictClass, Severity, Via
 from sidecar.fleet.conflicts.references import References
+from sidecar.fleet.conflicts.signatures import is_written_alike
 from sidecar.fleet.work.claims import Side
 from sidecar.fleet.work.model import Claim
+from sidecar.repo.snapshot import Sources
 from sidecar.syntax.ids import path_of
+from sidecar.syntax.language.settings import language_of
 
 
 class Overlap(Struct):
@@ -60,6 +64,33 @@ def inside_named(places: Iterable[Claim], theirs: Side) -> Iterator[Overlap]:
     for place in places:
         if sites := theirs.inside.get(place.symbol):
             yield Overlap(place.symbol, "container", "B", [place], sites)
+
+
+def as_merged(overlap: Overlap, sources: Sources) -> Overlap:
+    """Between two revisions both edits are complete, and some that are class C in live work break no code.
+
+    ours                                theirs
+    renames f or changes its signature  edits only the comment on f
+    adds `@Target(…)` to class A        changes A's annotations too, or adds A.m
+    moves a file that is not code       edits it, and git carries the edit along
+    removes a section of a README       edits that section
+    """
+    if overlap.severity != "C" or overlap.via == "reference":
+        return overlap
+    language = language_of(path_of(overlap.symbol))
+
+    def harms(claim: Claim, others: list[Claim]) -> bool:
+        if not claim.destructive or (language and language.name == "markdown"):
+            return False
+        if "removed" in claim.changes:
+            return True
+        if language is None or all({*other.changes} <= {"doc", "format"} for other in others):
+            return False
+        return claim.previous is not None or not is_written_alike(claim, sources)
+
+    sides = ((overlap.ours, overlap.theirs), (overlap.theirs, overlap.ours))
+    is_harmful = any(harms(claim, others) for claims, others in sides for claim in claims)
+    return overlap if is_harmful else replace(overlap, severity="B")
 
 
 def worst(severities: Iterable[Severity]) -> ConflictClass:

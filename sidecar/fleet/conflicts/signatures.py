@@ -4,6 +4,7 @@ before                    after                             a new use
 def f(a)                  def f(a, b)                       C: may have to be written in another way
 void f(int a)             @Cached void f(int a)             B: may only behave in another way
 static public void f()    public static void f()            is safe
+static enum E             enum E                            is safe in Java, which implies it
 __init__(self, a)         __init__(self, a, b=0)            is safe if it is a call such as `Cart(1)`
 """
 
@@ -34,25 +35,41 @@ def danger(claim: Claim, sources: Sources, calls: Sequence[list[Words]]) -> Seve
 
     `calls` holds the arguments of each call among the uses.
     """
-    before, after = claim.versions(sources)
-    old, new = before.find(claim.origin), after.find(claim.symbol)
-    if old is None or new is None:
+    headers = _headers(claim, sources)
+    if headers is None:
         return "C"
-    was, now = _header(before, old), _header(after, new)
-    if claim.name not in was or claim.name not in now:
-        return "C"
-    if was != now and _in_any_order(was, claim.name) == _in_any_order(now, claim.name):
+    was, now, new = headers
+    if was != now and _in_any_order(was, claim) == _in_any_order(now, claim):
         return None
     was, now = _undecorated(was), _undecorated(now)
-    if _in_any_order(was, claim.name) == _in_any_order(now, claim.name):
+    if _in_any_order(was, claim) == _in_any_order(now, claim):
         return "B"
     if constructed(claim.origin, claim.name):
         return None if calls and all(_still_fits(call, claim, was, now) for call in calls) else "C"
     # New bases do not change how a class is called, if it has a constructor of its own.
-    outline = after.outline(new.path)
+    outline = claim.versions(sources)[1].outline(new.path)
     members = (each for each in outline.symbols.values() if each.parent == new.symbol.key) if outline else ()
     has_constructor = any(constructed(Located(new.path, each).id, each.name) for each in members)
     return None if has_constructor and "<" not in (*was, *now) and was[:1] == now[:1] else "C"
+
+
+def is_written_alike(claim: Claim, sources: Sources) -> bool:
+    """Whether its signature changed in no more than annotations, and modifiers that mean nothing."""
+    headers = _headers(claim, sources)
+    if headers is None:
+        return False
+    was, now, _ = headers
+    return _in_any_order(_undecorated(was), claim) == _in_any_order(_undecorated(now), claim)
+
+
+def _headers(claim: Claim, sources: Sources) -> tuple[Words, Words, Located] | None:
+    """The words of its definition before and after, and where it is now. None if they cannot be read."""
+    before, after = claim.versions(sources)
+    old, new = before.find(claim.origin), after.find(claim.symbol)
+    if old is None or new is None:
+        return None
+    was, now = _header(before, old), _header(after, new)
+    return (was, now, new) if claim.name in was and claim.name in now else None
 
 
 def bracketed(words: Words, brackets: str = "()[]{}") -> list[Words]:
@@ -98,10 +115,12 @@ def _header(code: Snapshot, located: Located) -> list[str]:
     return [word for statement in statements for word in statement.words]
 
 
-def _in_any_order(words: Sequence[str], name: str) -> tuple[list[str], Sequence[str]]:
-    """Modifiers stand before the name, and their order means nothing."""
-    at = words.index(name) if name in words else 0
-    return sorted(words[:at]), words[at:]
+def _in_any_order(words: Sequence[str], claim: Claim) -> tuple[list[str], Sequence[str]]:
+    """Modifiers stand before the name. Their order means nothing, nor does one that the language implies."""
+    language = language_of(path_of(claim.symbol))
+    implied = language.implied_modifiers.get(claim.kind, ()) if language else ()
+    at = words.index(claim.name) if claim.name in words else 0
+    return sorted(word for word in words[:at] if word not in implied), words[at:]
 
 
 def _undecorated(words: list[str]) -> list[str]:

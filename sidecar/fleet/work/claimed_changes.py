@@ -95,8 +95,7 @@ class ChangeClaimer:
         blobs = self._call.code.blobs
         for claim in self._work.claims.values():
             # A move can take two edits, and a checkout can undo one.
-            is_undone = claim.base_blob and claim.base_blob == blobs.get(path_of(claim.origin))
-            if is_undone or not {"added", "removed", "moved"}.isdisjoint(claim.changes):
+            if claim.is_undone_in(blobs) or not {"added", "removed", "moved"}.isdisjoint(claim.changes):
                 paths |= claim.paths
         own = self._own(paths, uncredited=False)
         taken = [claim for claim in own if not edited.isdisjoint(claim.ids)]

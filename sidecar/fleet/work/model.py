@@ -1,5 +1,6 @@
 """What the fleet keeps. These are stored as JSON, so a field that is added needs a default."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 from msgspec import Struct
@@ -59,6 +60,10 @@ class Claim(Struct, frozen=True, omit_defaults=True):
         ends = ((self.origin, self.base_blob), (self.symbol, self.blob))
         before, after = (Snapshot(sources, {path_of(symbol): blob} if blob else {}) for symbol, blob in ends)
         return before, after
+
+    def is_undone_in(self, blobs: Mapping[str, str]) -> bool:
+        """Whether its file is back as it was before the work, as after a checkout."""
+        return self.base_blob is not None and self.base_blob == blobs.get(path_of(self.origin))
 
     @property
     def destructive(self) -> bool:

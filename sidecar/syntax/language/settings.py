@@ -324,6 +324,8 @@ class Language(Struct, frozen=True, forbid_unknown_fields=True):
     """Names for the present object or class."""
     constructors: tuple[str, ...] = ()
     """Names of the methods that make an object, besides the class's own name."""
+    implied_modifiers: dict[str, tuple[str, ...]] = {}
+    """By kind of symbol, the modifiers that change nothing when they are added or dropped."""
     implicit_self: bool = False
     """A bare name can mean a member."""
     directives: tuple[str, ...] = ()
