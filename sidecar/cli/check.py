@@ -63,14 +63,15 @@ def check(base: str | None, fail_on: list[str], with_local: bool, form: str, pat
 
     Exits 1 if a note fails, 2 if it could not run or could not read a note, and else 0.
     """
-    from sidecar.daemon.standalone import call_standalone
+    from sidecar.daemon.standalone import Standalone
 
     is_default, fail_on = not fail_on, fail_on or ["stale"]
     try:
         client = shell_client()
         root = _root(client)
         params = {"base": base, "fail_on": fail_on, "all": with_local}
-        report = call_standalone(client, os.environ, "check_memories", params)
+        with Standalone(client, os.environ) as core:
+            report = core.call("check_memories", params)
     except SidecarError as error:
         print_error(error)
         sys.exit(COULD_NOT_RUN)
@@ -154,7 +155,7 @@ def _relative(path: str, root: str) -> str:
 
 
 @contextmanager
-def _no_workflow_commands() -> Iterator[None]:
+def no_workflow_commands() -> Iterator[None]:
     """GitHub obeys `##[…]` anywhere in a line and `::…` after any indent, also in a note or in its code."""
     if not os.environ.get("GITHUB_ACTIONS"):
         yield
@@ -167,7 +168,7 @@ def _no_workflow_commands() -> Iterator[None]:
         say(f"::{token}::")
 
 
-@_no_workflow_commands()
+@no_workflow_commands()
 def _print_text(report: Json, root: str, patch: bool) -> None:
     for failure in report["failures"]:
         print_note(failure["memory"], failure["diffs"], patch=patch)

@@ -32,6 +32,7 @@ SECTIONS: dict[str, dict[str, str]] = {
         "inbox": "notes.review",
         "approve": "notes.review",
         "reject": "notes.review",
+        "impact": "impact.command",
         "docs": "docs",
         "check": "check",
     },

@@ -5,6 +5,7 @@ from sidecar.documents.service import Documents
 from sidecar.fleet.service import Fleet
 from sidecar.history.service import History
 from sidecar.hooks.service import Hooks
+from sidecar.impact.service import ImpactService
 from sidecar.memory.service import NoteService
 from sidecar.repo.call import Service
 from sidecar.repo.monitor import Monitors
@@ -23,4 +24,5 @@ def make_services(repository: Repository, monitors: Monitors, history: History) 
     )
     services: list[Service] = [history, fleet, notes, documents]
     services += [transcripts, turns, Hooks(repository, history, notes, documents, fleet, turns)]
+    services.append(ImpactService(history, notes, documents, fleet))
     return [*services, System(repository, monitors, history, services)]

@@ -25,16 +25,21 @@ _NOT_COPIED = ("daemon.", "worker-", "host", "sidecar.corrupt-", "report.html")
 _COPY_TRIES = 5
 
 
-def call_standalone(
-    client: Client, environment: Mapping[str, str], operation: str, params: object
-) -> dict[str, Any]:
-    """One call, for which nothing is indexed or stored."""
-    place = client.place_for(params)
-    core = _core(place, client.home, environment, None)
-    try:
-        return _result(core.answer(client.request(operation, params, place)) or b"{}")
-    finally:
-        _close(core)
+class Standalone:
+    """Answers calls as a client does, but indexes and stores nothing. Use it in a `with`."""
+
+    def __init__(self, client: Client, environment: Mapping[str, str]) -> None:
+        self._client, self._place = client, client.place_for()
+        self._core = _core(self._place, client.home, environment, None)
+
+    def __enter__(self) -> "Standalone":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _close(self._core)
+
+    def call(self, operation: str, params: object) -> dict[str, Any]:
+        return _result(self._core.answer(self._client.request(operation, params, self._place)) or b"{}")
 
 
 class StoreReader:

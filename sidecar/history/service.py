@@ -33,7 +33,7 @@ from sidecar.repo.compare import compare
 from sidecar.repo.diffs import as_change
 from sidecar.repo.monitor import Monitor, Monitors
 from sidecar.repo.repository import Repository
-from sidecar.repo.snapshot import versions
+from sidecar.repo.snapshot import Snapshot, versions
 from sidecar.repo.targets import Target
 from sidecar.repo.worktree import Worktree
 from sidecar.store.locks import Mutex
@@ -137,12 +137,18 @@ class History(Service):
         self._scheduler.recorder(call.monitor).expect_writes(call.actor, matches, until)
 
     def record_save(self, call: Call, params: api.PathsParams) -> api.SavedChanges:
-        paths, recorder = [call.path(path) for path in params.paths], self._scheduler.recorder(call.monitor)
+        _, pairs = self.saved(call, params.paths)
+        return api.SavedChanges([as_change(pair) for pair in pairs if pair.changes])
+
+    def saved(self, call: Call, raw_paths: list[str]) -> tuple[Snapshot, list[Pair]]:
+        """Records these writes as the caller's. Gives the files as they were before, and what changed."""
+        paths, recorder = [call.path(path) for path in raw_paths], self._scheduler.recorder(call.monitor)
         recorder.expect(paths, call.actor)
         self.record(call.monitor)
-        pairs = compare(*versions(self._repository.sources, recorder.credit(paths, call.actor)))
+        before, after = versions(self._repository.sources, recorder.credit(paths, call.actor))
+        pairs = compare(before, after)
         self.tell_listeners()
-        return api.SavedChanges([as_change(pair) for pair in pairs if pair.changes])
+        return before, pairs
 
     def timeline(
         self, call: Call, target: Target, limit: int, kinds: Iterable[api.ChangeKind] | None = None

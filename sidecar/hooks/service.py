@@ -20,19 +20,24 @@ from sidecar.hooks.edits import PlannedEdit
 from sidecar.hooks.guard import reasons_to_refuse
 from sidecar.hooks.shell import ShellRuns
 from sidecar.hosts.registry import HOSTS
+from sidecar.impact.left_behind import left_behind
 from sidecar.memory.service import NoteService
 from sidecar.repo.cache import Cache
 from sidecar.repo.call import Call, Handler, Service
+from sidecar.repo.diffs import as_change
 from sidecar.repo.disk.listing import matcher
 from sidecar.repo.repository import Repository
+from sidecar.repo.snapshot import Snapshot
 from sidecar.repo.targets import Target
 from sidecar.syntax.ids import path_of
+from sidecar.syntax.model import Pair
 from sidecar.text.wording import shorten
 from sidecar.transcripts.edit_turns import EditTurns
 
 _FIRST_LOOK = "7d ago"
 _BRIEFING_TOKENS = 1500
 _EPISODES_READ = 50
+_MOST_FILES_FOR_USES = 60
 _BRIEFED = "briefing"
 
 
@@ -158,7 +163,7 @@ class Hooks(Service):
         conversation.tell(*news)
         return wording.passages(list(news.values()))
 
-    def _left_behind(self, call: Call, conversation: Conversation, nodes: list[Change]) -> list[str]:
+    def _dead_references(self, call: Call, conversation: Conversation, nodes: list[Change]) -> list[str]:
         """The references in documents that this edit has killed."""
         if not any(node.previous or "removed" in node.changes for node in nodes):
             return []
@@ -183,7 +188,8 @@ class Hooks(Service):
         return [*news, *postponed]
 
     def _after_edit(self, call: Call, conversation: Conversation, paths: list[str]) -> list[str]:
-        nodes = self._history.record_save(call, PathsParams(paths=paths)).nodes
+        before, pairs = self._history.saved(call, paths)
+        nodes = [as_change(pair) for pair in pairs if pair.changes]
         if not nodes:
             return []
         symbols = [symbol for node in nodes for symbol in (node.symbol, node.previous) if symbol]
@@ -198,9 +204,17 @@ class Hooks(Service):
         paragraphs = [*_collision(conversation, recording), *wording.put_in_doubt(news)]
         return [
             *([*paragraphs, wording.recorded(recording)] if paragraphs else []),
-            *self._left_behind(call, conversation, nodes),
+            *_uses_left(call, conversation, before, pairs),
+            *self._dead_references(call, conversation, nodes),
             *wording.changed(news),
         ]
+
+
+def _uses_left(call: Call, conversation: Conversation, before: Snapshot, pairs: list[Pair]) -> list[str]:
+    found = left_behind(call.worktree.repository.names, before, call.code, pairs, _MOST_FILES_FOR_USES)
+    news = [each for each in found if f"left {each.change} {each.symbol}" not in conversation.told]
+    conversation.tell(*(f"left {each.change} {each.symbol}" for each in news))
+    return wording.left_behind(news)
 
 
 def _paths(params: HookParams) -> list[str]:

@@ -1,14 +1,16 @@
 """What hooks tell an agent. It is worded as facts, since hosts distrust context that reads like orders."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 import msgspec
 
 from sidecar.api.documents import DeadReference, Passage
 from sidecar.api.fleet import Assessment, Recording
 from sidecar.api.history import Arrivals, Episode
+from sidecar.api.impact import LeftBehind
 from sidecar.api.memory import Briefing, Memory, Mention
-from sidecar.text.references import fate_of
+from sidecar.text.references import fate_of, left_behind_of
 from sidecar.text.wording import age, and_more, counted, listed, shorten
 
 MAX_CHARACTERS = 9_500  # Claude Code passes on 10,000
@@ -16,6 +18,7 @@ _NOTES_CHARACTERS = 6_500
 _EPISODES = 10
 _NAMES = 4
 _NOTES_IN_DOUBT = 10
+_USES = 10
 _EXCERPTS = 4
 _EXCERPT_LINE = 120
 
@@ -120,6 +123,15 @@ def passages(found: Sequence[Passage]) -> list[str]:
         )
         lines.append(f"- [{shorten(about, 400)}] {shorten(each.text, 500)}")
     return ["\n".join(["The repository's documents say of this code:", *lines])] if lines else []
+
+
+def left_behind(found: Sequence[LeftBehind]) -> list[str]:
+    lines = []
+    for _, group in groupby(found, lambda each: each.symbol):
+        uses = list(group)
+        places = shorten(listed((f"{each.path}:{each.line}" for each in uses), _USES), 800)
+        lines.append(f"- {left_behind_of(msgspec.to_builtins(uses[0]), len(uses))} {places}")
+    return ["\n".join(["This edit leaves uses behind:", *lines[:_NOTES_IN_DOUBT]])] if lines else []
 
 
 def dead_references(found: Sequence[DeadReference]) -> list[str]:

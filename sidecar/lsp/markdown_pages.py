@@ -8,8 +8,9 @@ from sidecar.api.fleet import EscalationState
 from sidecar.api.history import Timeline
 from sidecar.api.memory import AnchorDiff, MemoryDetails
 from sidecar.lsp import credit
-from sidecar.lsp.markup import Markdown, fenced, visible
+from sidecar.lsp.markup import Markdown, visible
 from sidecar.lsp.project import Project
+from sidecar.text.markdown import fenced
 from sidecar.text.wording import age
 
 _FOLDER = "editor"

@@ -2,6 +2,8 @@
 
 import re
 
+from sidecar.text.markdown import code_span, fenced
+
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _FENCE = re.compile(r"(\s*)(`{3,}(?=[^`]*$)|~{3,})\s*([\w+#-]*)")
 _KEPT = re.compile(
@@ -89,21 +91,10 @@ class Markdown(Plain):
         return f"*{marked}*"
 
     def code(self, text: str) -> str:
-        text = one_line(text)
-        ticks = _ticks(text, 1)
-        return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
+        return code_span(one_line(text))
 
     def link(self, label: str, address: str) -> str:
         return f"[{self.code(label)}]({address})"
-
-
-def fenced(text: str, language: str = "") -> str:
-    fence = _ticks(text, 3)
-    return f"{fence}{language}\n{text}\n{fence}"
-
-
-def _ticks(text: str, least: int) -> str:
-    return "`" * max(least, *(len(run) + 1 for run in re.findall("`*", text)))
 
 
 def _line(line: str, active: re.Pattern[str]) -> str:

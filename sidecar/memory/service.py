@@ -1,7 +1,8 @@
 """The operations on notes, and what they offer to the rest of the core."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -9,6 +10,7 @@ from sidecar.api import memory as api
 from sidecar.api import memory_checks as checks
 from sidecar.api import memory_writes as writes
 from sidecar.api.errors import invalid
+from sidecar.api.impact import NoteEffect
 from sidecar.api.operation import Operation, P, R
 from sidecar.api.times import DAY
 from sidecar.documents.service import Documents
@@ -16,6 +18,7 @@ from sidecar.history.service import History
 from sidecar.memory.anchors.code_versions import CodeVersions
 from sidecar.memory.operations import briefing, check, lookup, read, replies
 from sidecar.memory.operations.after_edit import unsettled
+from sidecar.memory.operations.effects import effects
 from sidecar.memory.operations.view import View
 from sidecar.memory.operations.write import Writer
 from sidecar.memory.search import ranking
@@ -29,6 +32,7 @@ from sidecar.repo.monitor import Monitor, Monitors
 from sidecar.repo.repository import Repository
 from sidecar.repo.worktree import Worktree
 from sidecar.store.locks import Mutex
+from sidecar.syntax.model import Pair
 
 _EDITOR_SECONDS = 0.02
 _HOOK_SECONDS = 2
@@ -199,15 +203,34 @@ class NoteService(Service):
         return [replies.with_excerpt(view, loaded, api.Memory) for loaded in unsettled(view, list(changed))]
 
     def _check(self, call: Call, params: checks.CheckParams) -> checks.CheckReport:
-        """Without `all`, private notes have no say, so that the result is the same as in CI."""
-        folders, base = self._folders, call.worktree.base_commit(params.base)
+        base = call.worktree.base_commit(params.base)
+        with self._published_view(call, base, with_local=params.all) as view:
+            return check.check(view, params, base, self._documents.dead_since(call, params.base))
+
+    def effects(
+        self, call: Call, base: str | None, pairs: list[Pair], *, is_committed: bool, with_local: bool
+    ) -> list[NoteEffect]:
+        """Of the change since `base`, whose changed symbols are `pairs`."""
+        with self._published_view(call, base, with_local=with_local, is_committed=is_committed) as view:
+            return effects(view, base, pairs)
+
+    @contextmanager
+    def _published_view(
+        self, call: Call, base: str | None, *, with_local: bool, is_committed: bool = False
+    ) -> Iterator[View]:
+        """Without `with_local`, private notes have no say, so that the result is the same as in CI.
+
+        With `is_committed`, the shared notes are those of the worktree's commit and not those on disk.
+        """
+        folders = self._folders
         folders.open(call.worktree)
-        own = [*([folders.local] if params.all else []), folders.shared(call.monitor)]
+        shared = folders.committed(call.worktree) if is_committed else folders.shared(call.monitor)
+        own = [*([folders.local] if with_local else []), shared]
         folders.refresh()
         notes = WorktreeNotes(own, self._history, self._code_versions, base)
         try:
             notes.hand_written.catch_up(call.worktree)
-            return check.check(View(notes, call), params, base, self._documents.dead_since(call, params.base))
+            yield View(notes, call)
         finally:
             notes.live.close()
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sidecar.api.settings import Settings
@@ -52,6 +52,11 @@ class Worktree:
         if commit == self.head:
             return self.head_code
         return self.repository.code_at(commit, self.settings.history.exclude)
+
+    def at(self, commit: str) -> "Worktree":
+        """As if that commit were checked out, with nothing changed."""
+        code = self.code_at(commit)
+        return replace(self, head=commit, branch=None, code=code, head_code=code, skipped={})
 
     def base_commit(self, base: str | None) -> str | None:
         """What the base branch did since this one left it is not this change."""

@@ -4,7 +4,7 @@ from typing import get_args
 
 from sidecar.api.memory_choices import Freshness
 from sidecar.daemon.client import Client
-from sidecar.daemon.standalone import call_standalone
+from sidecar.daemon.standalone import Standalone
 
 
 def _answers(notes):
@@ -19,7 +19,8 @@ def from_daemon(repo):
 def from_check(repo):
     """The same, from the call that `sidecar check --all` makes. It reads nothing that a daemon stored."""
     params = {"all": True, "fail_on": get_args(Freshness)}
-    report = call_standalone(Client([str(repo.root)], repo.env), repo.env, "check_memories", params)
+    with Standalone(Client([str(repo.root)], repo.env), repo.env) as core:
+        report = core.call("check_memories", params)
     assert report["problems"] == []
     return _answers(failure["memory"] for failure in report["failures"])
 

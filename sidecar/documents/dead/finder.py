@@ -68,7 +68,7 @@ class DeadReferenceFinder:
         )
         dead = [_reply(each, death) for each, death in verdicts.items() if death]
         if base and any(each.commit for each in dead):
-            since = worktree.git.commits_since(base, worktree.head or base)
+            since = set(worktree.git.commits_since(base, worktree.head or base))
             dead = [each for each in dead if each.commit is None or each.commit in since]
         dead.sort(key=lambda each: (each.historical, each.doc, each.line, each.column))
         return Findings(dead, len(references), unchecked)

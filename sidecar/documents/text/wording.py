@@ -43,7 +43,8 @@ _NOT_OURS = (
     r"(?:\be\.?g\b|\bfor (?:example|instance)\b|\bexamples?\W{0,2}:|\bsuch as\b|\bsuppose\b|\bimagine\b)"
     rf"(?:[^(){THIS}]|\([^(){THIS}]*\))*\(?{THIS}",
     # A way to name things, which the mention only shows.
-    rf"\b(?:naming|conventions?|suffix|prefix|camelCase|snake_case|PascalCase)\b[^{THIS}]*[:(] ?{_LIST}{THIS}",
+    rf"\b(?:naming|conventions?|suffix|prefix|camelCase|snake_case|PascalCase)\b"
+    rf"[^{THIS}]*[:(] ?{_LIST}{THIS}",
     rf"\b(?:like:?|say,) {_LIST}{THIS}|{THIS},? for (?:example|instance)\b",
     # A file that the reader or a build makes.
     rf"\b(?:creat(?:e|es|ing)|generat(?:e|es|ed|ing)|produces?|outputs?|emits?) {_NEW}{_LIST}{THIS}",

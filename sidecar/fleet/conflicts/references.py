@@ -234,7 +234,7 @@ class _Use:
             return "C" if resolution == "certain" else None
         owner = candidate.id.owner
         knows_owner = bool(owner.key) and self._knows(owner)
-        if _folded(candidate.name) in _COMMON_NAMES or re.fullmatch(r"__\w+__|\w{1,3}", candidate.name):
+        if is_common_name(candidate.name):
             receiver = re.split(r"\W+", self._reference.qualifier or "")[-1]
             return "B" if knows_owner and _folded(receiver) == _folded(owner.name) else None
         if self._is_rare(candidate):
@@ -276,6 +276,10 @@ class _Use:
         if self._outline is None:
             return "no"
         return resolve(self._path, self._outline, self._uses, reference, candidate, uses_of)
+
+
+def is_common_name(name: str) -> bool:
+    return _folded(name) in _COMMON_NAMES or re.fullmatch(r"__\w+__|\w{1,3}", name) is not None
 
 
 def _is_overloaded(claim: Claim, code: Snapshot) -> bool:

@@ -1,5 +1,6 @@
 """The folders that hold notes: the clone's, the user's, and each worktree's."""
 
+import os
 import shutil
 import sys
 import time
@@ -55,6 +56,21 @@ class NoteFolders:
             names = {name: path for path in blobs if split(path) == (NOTES_FOLDER, name := split(path)[1])}
             folder.set_left_out({name: monitor.left_out.read(path) or b"" for name, path in names.items()})
             self._left_out[folder] = blobs
+        return folder
+
+    def committed(self, worktree: Worktree) -> Folder:
+        """The shared notes of its commit, as a folder that is on no disk and so cannot be changed."""
+        blobs = worktree.git.files(worktree.head, NOTES_FOLDER) if worktree.head else {}
+        read = self._repository.contents.objects.read
+        folder = Folder(Path(os.devnull, NOTES_FOLDER), "shared", Watcher(), None)
+        folder.set_left_out(
+            {
+                split(path)[1]: read(blob) or b""
+                for path, blob in blobs.items()
+                if split(path)[0] == NOTES_FOLDER
+            }
+        )
+        folder.refresh()
         return folder
 
     def _folder(self, path: Path, scope: Scope) -> Folder:

@@ -200,8 +200,10 @@ class Git:
         )
         return [(each[0], each[1]) for each in map(str.split, (log or "").split("\n")) if len(each) > 1]
 
-    def commits_since(self, base: str, head: str) -> set[str]:
-        return set((self.line("rev-list", f"{base}..{head}") or "").split())
+    def commits_since(self, base: str, head: str, *, merges: bool = True) -> list[str]:
+        """The latest first."""
+        options = ["--topo-order"] if merges else ["--topo-order", "--no-merges"]
+        return (self.line("rev-list", *options, f"{base}..{head}") or "").split()
 
     def commits_between(self, ancestor: str, commit: str) -> dict[str, list[str]]:
         """The parents of each commit that descends from `ancestor` and leads to `commit`."""

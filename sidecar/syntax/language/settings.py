@@ -326,6 +326,8 @@ class Language(Struct, frozen=True, forbid_unknown_fields=True):
     """Names of the methods that make an object, besides the class's own name."""
     implied_modifiers: dict[str, tuple[str, ...]] = {}
     """By kind of symbol, the modifiers that change nothing when they are added or dropped."""
+    counts_arguments: bool = False
+    """A call with too few or too many arguments is an error."""
     implicit_self: bool = False
     """A bare name can mean a member."""
     directives: tuple[str, ...] = ()
