@@ -29,7 +29,7 @@ def left_behind(
     """A name that over `most_files` hold is looked for in the nearest of them."""
     changed = [pair for pair in pairs if pair.old and _can_be_used(pair.old)]
     displaced = {pair.old.id for pair in changed if pair.old and _is_displaced(pair)}
-    found = []
+    found: list[LeftBehind] = []
     for pair in in_turns(changed):
         assert pair.old
         search = _Search(names, before, after, pair.old, pair.new, most_files)

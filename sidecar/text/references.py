@@ -30,7 +30,8 @@ def left_behind_of(use: Mapping[str, Any], count: int) -> str:
         "removed": "was removed",
         "signature": "takes other arguments now",
     }[use["change"]]
-    return f"{_code(_name(was))} {what}, but {counted(count, 'use')} {'was' if count == 1 else 'were'} not updated:"
+    uses = f"{counted(count, 'use')} {'was' if count == 1 else 'were'}"
+    return f"{_code(_name(was))} {what}, but {uses} not updated:"
 
 
 def _code(text: str) -> str:

@@ -91,6 +91,7 @@ def test_every_tool_gives_a_reply_that_fits_its_output_schema(sandbox):
         memory_tools(server.call, pinned)
         fleet_tools(server.call)
         server.call("check_docs")
+        server.call("get_impact")
         server.call("get_explaining_commits", target=".")
         assert server.answered == set(server.tools)
 

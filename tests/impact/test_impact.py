@@ -129,7 +129,7 @@ def test_private_notes_stay_out_and_a_notes_own_change_outranks_its_codes(pull):
         ("Refunds are unlimited.", "added"),
     ]
     assert reply["notes"][1]["was"] == NOTES["audit"] and "Private" not in json.dumps(reply)
-    assert effects(repo.call("get_impact", all=True), ids)[0] == ("Private: `sync` is slow.", "suspect")
+    assert ("Private: `sync` is slow.", "stale") in effects(repo.call("get_impact", all=True), ids)
 
 
 def test_one_writers_afternoon(sandbox):

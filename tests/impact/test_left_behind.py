@@ -71,7 +71,8 @@ def test_python(core, files, expected):
         ),
         (
             "shop/Prices.java",
-            "package shop;\nclass Prices {\n  static int gross(int net) {\n    return (net * 120 + 50) / 100;\n  }\n}\n",
+            "package shop;\nclass Prices {\n  static int gross(int net) {\n"
+            "    return (net * 120 + 50) / 100;\n  }\n}\n",
             "shop/Cart.java",
             "package shop;\nclass Cart { int total() { return Prices.gross(2); } }\n",
             "int net, Map<String, Integer> rates",

@@ -21,7 +21,11 @@ def check(view: View, params: api.CheckParams, commit: str | None, docs: DocsRep
     problems = [problem for folder in note_set.folders.values() for problem in folder.problems()]
     if commit:
         base, before = worktree.code_at(commit), shared_notes_at(worktree, commit)
-        loaded_notes = [each for each in loaded_notes if _is_affected(view, each, before.get(each.id), base)]
+        loaded_notes = [
+            each
+            for each in loaded_notes
+            if _was_edited(each, before.get(each.id)) or has_code_changed(view, each, base)
+        ]
     loaded_notes.sort(key=lambda loaded: [anchor.target for anchor in loaded.note.anchors])
     report = api.CheckReport(
         len(loaded_notes),
@@ -50,8 +54,8 @@ def check(view: View, params: api.CheckParams, commit: str | None, docs: DocsRep
     return report
 
 
-def _is_affected(view: View, loaded: LoadedNote, was: Note | None, base: Snapshot) -> bool:
-    return _was_edited(loaded, was) or any(
+def has_code_changed(view: View, loaded: LoadedNote, base: Snapshot) -> bool:
+    return any(
         _differs(view, loaded, index, place, base) for index, place in enumerate(view.locations(loaded))
     )
 

@@ -25,7 +25,7 @@ def effects(view: View, base: str | None, pairs: list[Pair]) -> list[NoteEffect]
     code = view.worktree.code_at(base)
     before = shared_notes_at(view.worktree, base) if base else {}
     superseded = {each for note in before.values() for each in note.linked("supersedes")}
-    found = []
+    found: list[NoteEffect] = []
     for loaded in in_turns(view.note_set.by_id.values()):
         was, status = before.pop(loaded.id, None), view.note_set.status(loaded)
         own = (
