@@ -40,7 +40,8 @@ def make_branches(repo: Repo, base: str) -> list[str]:
 def measure(source: Path) -> None:
     with scratch() as sandbox:
         repo = clone(sandbox, source)
-        repo.git("switch", "-qc", "base")
+        repo.git("checkout", "-q", "--orphan", "base")  # so that no long history is indexed meanwhile
+        repo.commit("Start")
         names = make_branches(repo, "base")
         repo.index()
 

@@ -219,6 +219,12 @@ MERGED = {
     "annotations on both sides": ([DROP_A], [(ALL, "D.class", "E.class")], ["B"]),
     "an annotation and a member": ([DROP_A], [(ALL, "first() {}", "first() { int a; }")], ["B"]),
     "an annotation and a base": ([DROP_A], [(ALL, "class All", "class All extends Base")], ["C"]),
+    "a base and a member": ([(PRICES, "Basket:", "Basket(list):")], [(PRICES, "[index]", "[-index]")], ["B"]),
+    "a type parameter and a member": (
+        [(ALL, "class All", "class All<T>")],
+        [(ALL, "first() {}", "first() { int a; }")],
+        ["C"],
+    ),
     "an implied modifier": (
         [(ALL, "public static @interface", "public @interface")],
         [(ALL, "    void first", "    @Slow void first")],

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from sidecar.api.fleet import ConflictClass, Severity, Via
 from sidecar.fleet.conflicts.references import References
-from sidecar.fleet.conflicts.signatures import is_written_alike
+from sidecar.fleet.conflicts.signatures import has_type_parameters, is_written_alike
 from sidecar.fleet.work.claims import Side
 from sidecar.fleet.work.model import Claim
 from sidecar.repo.snapshot import Sources
@@ -72,6 +72,7 @@ def as_merged(overlap: Overlap, sources: Sources) -> Overlap:
     ours                                theirs
     renames f or changes its signature  edits only the comment on f
     adds `@Target(…)` to class A        changes A's annotations too, or adds A.m
+    gives class A another base          edits A.m
     moves a file that is not code       edits it, and git carries the edit along
     removes a section of a README       edits that section
     """
@@ -86,7 +87,11 @@ def as_merged(overlap: Overlap, sources: Sources) -> Overlap:
             return True
         if language is None or all({*other.changes} <= {"doc", "format"} for other in others):
             return False
-        return claim.previous is not None or not is_written_alike(claim, sources)
+        if claim.previous:
+            return True
+        if overlap.via == "container" and not has_type_parameters(claim, sources):
+            return False
+        return not is_written_alike(claim, sources)
 
     sides = ((overlap.ours, overlap.theirs), (overlap.theirs, overlap.ours))
     is_harmful = any(harms(claim, others) for claims, others in sides for claim in claims)

@@ -62,6 +62,17 @@ def is_written_alike(claim: Claim, sources: Sources) -> bool:
     return _in_any_order(_undecorated(was), claim) == _in_any_order(_undecorated(now), claim)
 
 
+def has_type_parameters(claim: Claim, sources: Sources) -> bool:
+    """Or anything else in a type's header that its members may name, such as a primary constructor."""
+    headers = _headers(claim, sources)
+    if headers is None:
+        return True
+    language = language_of(path_of(claim.symbol))
+    # Where a bare name can mean a member, round brackets hold parameters. Elsewhere they hold bases.
+    brackets = {"<", "[", "("} if language and language.implicit_self else {"<", "["}
+    return any(not brackets.isdisjoint(_undecorated(words)) for words in headers[:2])
+
+
 def _headers(claim: Claim, sources: Sources) -> tuple[Words, Words, Located] | None:
     """The words of its definition before and after, and where it is now. None if they cannot be read."""
     before, after = claim.versions(sources)
