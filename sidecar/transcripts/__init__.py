@@ -7,7 +7,7 @@ log has been read.
     log -> cursor.py (lines) -> hosts/*/transcript.py (records) -> reader.py (this repository's turns)
         -> service.py (redacts them) -> progress.py (stores the cursors)
         -> unread.py (only counts them, for a briefing)
-        -> edit_turns.py (the turn behind a credit, found by turn_matching.py)
+        -> edit_turns.py (the turn behind a credit, by one_log.py and turn_matching.py)
 
 Invariants: scanning is off until the user turns it on. Until then no words leave a log, and one is read only
 to number the turn behind a credit. Logs are never written. A turn is redacted before it is returned,

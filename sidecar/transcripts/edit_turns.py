@@ -5,11 +5,9 @@ call, `claude_code:SESSION:CALL`, and becomes the turn's, `claude_code:SESSION:L
 for or after a few minutes. Only the line's number is kept. Words are given only if scanning is allowed.
 """
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
 from functools import lru_cache
 from typing import Any, cast, get_args
 
@@ -28,9 +26,10 @@ from sidecar.store.database import STRINGS, as_json
 from sidecar.store.locks import unlocked
 from sidecar.text.secrets import redact
 from sidecar.text.wording import shorten
-from sidecar.transcripts.reader import FoundLog, Spoken, find_log, turn_ref
+from sidecar.transcripts.one_log import Conversation, Log, find_log
+from sidecar.transcripts.reader import Spoken, turn_ref
 from sidecar.transcripts.service import Transcripts, as_turn
-from sidecar.transcripts.turn_matching import Conversation, ToolCall, edit_keys, turns_of
+from sidecar.transcripts.turn_matching import ToolCall, edit_keys, turns_of
 
 _TURN_REF = re.compile(r":L\d+$")
 _MATCH_AFTER = 5 * MINUTE
@@ -62,15 +61,18 @@ class EditTurns(Service):
         if (latest := self._latest.get(agent)) is None:
             return None
         (params, environment), now = latest, self._repository.clock.now()
-        source, size = cast(Source, params.host.replace("-", "_")), None
-        with suppress(OSError, ValueError):  # a subagent may be told its parent's log
-            size = os.path.getsize(params.transcript) if params.transcript and not params.subagent else None
+        source = cast(Source, params.host.replace("-", "_"))
         conversation = Conversation(
             source, params.session, params.subagent, params.transcript, tuple(environment.items())
         )
+        # The agent is waiting, so its log is searched for only if nothing else will place the call.
+        is_at_hand = params.transcript and not params.subagent
+        log = _log_of(conversation) if is_at_hand or not params.call else None
         edits = edit_keys(edits_of(msgspec.json.decode(msgspec.json.encode(params.files)), ""))[:_MOST_EDITS]
         ref = f"{source}:{params.session[:200]}:{(params.call or f'{now:x}')[:200]}"
-        tool_call = msgspec.json.encode(ToolCall(conversation, params.call, edits, size)).decode()
+        tool_call = msgspec.json.encode(
+            ToolCall(conversation, params.call, edits, log.size if log else None)
+        ).decode()
         self._database.insert("credit_calls", [(ref, None, now, tool_call)])
         self._due = self._due or now + _MATCH_AFTER
         return WrittenBy("agent", agent, params.host, ref)
@@ -101,7 +103,7 @@ class EditTurns(Service):
         if log and is_new:
             spoken = self._turns_in(log)
             with unlocked():
-                turns = turns_of(list(calls.values()), spoken, log.file)
+                turns = turns_of(list(calls.values()), spoken, log)
         for ref in calls:
             self._tried.put(ref, version)
         return {ref: turn_ref(turn) for ref, turn in zip(calls, turns, strict=False) if turn}
@@ -161,11 +163,11 @@ class EditTurns(Service):
         rows = self._database.rows(sql, as_json(turn_refs)) if turn_refs else []
         return {msgspec.json.decode(encoded, type=ToolCall).conversation for (encoded,) in rows}
 
-    def _turns_in(self, log: FoundLog | None, *, is_ours: bool = True) -> list[Spoken]:
+    def _turns_in(self, log: Log | None, *, is_ours: bool = True) -> list[Spoken]:
         """If a hook tied the conversation to this repository, turns count whose worktree has gone since."""
         root_of = lru_cache(1024)(lambda cwd: self._transcripts.root_of(cwd) or (cwd if is_ours else None))
         with unlocked():
-            return [step.turn for step in log.read(root_of) if step.turn] if log else []
+            return [step.turn for step in log.steps(root_of) if step.turn] if log else []
 
 
 def _named_by(ref: str, call: Call) -> list[Conversation]:
@@ -178,12 +180,6 @@ def _named_by(ref: str, call: Call) -> list[Conversation]:
     return [Conversation(cast(Source, source), session, subagent or None, None, environment)]
 
 
-def _log_of(conversation: Conversation) -> FoundLog | None:
+def _log_of(conversation: Conversation) -> Log | None:
     with unlocked():
-        return find_log(
-            dict(conversation.environment),
-            conversation.source,
-            conversation.session,
-            conversation.subagent,
-            conversation.log,
-        )
+        return find_log(conversation)

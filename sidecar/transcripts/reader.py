@@ -8,7 +8,6 @@ import stat
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -23,13 +22,13 @@ from sidecar.hosts.opencode import transcript as opencode
 from sidecar.hosts.records import Edit, Record
 from sidecar.transcripts.cursor import Cursor, check_of, read_lines
 
-_FILE_FORMATS: dict[Source, ModuleType] = {
+FILE_FORMATS: dict[Source, ModuleType] = {
     "claude_code": claude_code,
     "codex": codex,
     "copilot": copilot,
     "gemini": gemini,
 }
-_FORMATS = _FILE_FORMATS | {"opencode": opencode}
+_FORMATS = FILE_FORMATS | {"opencode": opencode}
 _MAX_EDITS = 200
 _KEPT_CHARACTERS = 64_000
 # Claude Code keeps its worktrees here, and removes them when their work is done.
@@ -62,45 +61,8 @@ class ScanStep:
     is_ours: bool
 
 
-@dataclass
-class FoundLog:
-    file: Path | None
-    """None for a conversation in a database."""
-    version: tuple[int, int]
-    read: Callable[[Callable[[str], str | None]], Iterator[ScanStep]]
-    """From its start. It takes `root_of`, as `read_logs` does."""
-
-
 def turn_ref(turn: Spoken) -> str:
     return f"{turn.source}:{turn.session}:L{turn.line}"
-
-
-def find_log(
-    environment: Mapping[str, str], source: Source, session: str, subagent: str | None, told: str | None
-) -> FoundLog | None:
-    """One conversation's. `told` is the path that its host gave, which for a subagent may be its parent's."""
-    home = environment.get("HOME") or os.path.expanduser("~")
-    if source == "opencode":
-        for each in opencode.find_sessions(environment, home):
-            if each.id == (subagent or session):
-                return FoundLog(None, (each.messages, each.updated_ms), partial(_read_session, each, each.id))
-        return None
-    with suppress(OSError, ValueError):
-        path = Path(told) if told else None
-        if path is None or (subagent and subagent not in path.name):
-            logs = sorted(_FILE_FORMATS[source].find_logs(environment, home))
-            own = (log for name in filter(None, (subagent, session)) for log in logs if _is_named(log, name))
-            path = next(own, path)
-        if path and stat.S_ISREG((status := path.stat()).st_mode):
-            return FoundLog(
-                path, (status.st_size, status.st_mtime_ns), partial(_read_file, source, path, None)
-            )
-    return None
-
-
-def _is_named(log: Path, name: str) -> bool:
-    """`ID.jsonl`, `rollout-…-ID.jsonl`, `ID/events.jsonl`, or Gemini's, which has the id's start."""
-    return f"-{log.stem}".endswith((f"-{name}", f"-{name[:8]}")) or log.parts[-2:] == (name, "events.jsonl")
 
 
 def read_logs(
@@ -109,23 +71,21 @@ def read_logs(
     """Oldest log first. `root_of` gives the worktree that holds a folder, if it is this repository's."""
     home = environment.get("HOME") or os.path.expanduser("~")
     logs: list[tuple[int, str, Iterator[ScanStep]]] = []
-    for source, host in _FILE_FORMATS.items():
+    for source, host in FILE_FORMATS.items():
         for path in host.find_logs(environment, home):
             with suppress(OSError):
                 status, key = path.stat(), log_key(path)
                 if stat.S_ISREG(status.st_mode) and not (key in cursors and cursors[key].has_drained(status)):
-                    logs.append(
-                        (status.st_mtime_ns, key, _read_file(source, path, cursors.get(key), root_of))
-                    )
+                    logs.append((status.st_mtime_ns, key, read_file(source, path, cursors.get(key), root_of)))
     for session in opencode.find_sessions(environment, home):
         key, version = f"{log_key(session.database)}#{session.id}", (session.messages, session.updated_ms)
         if cursors.get(key, Cursor()).drained != version and root_of(session.cwd):
-            logs.append((session.updated_ms * 1_000_000, key, _read_session(session, key, root_of)))
+            logs.append((session.updated_ms * 1_000_000, key, read_session(session, key, root_of)))
     for _, _, steps in sorted(logs, key=lambda log: log[:2]):
         yield from steps
 
 
-def _read_file(
+def read_file(
     source: Source, path: Path, stored: Cursor | None, root_of: Callable[[str], str | None]
 ) -> Iterator[ScanStep]:
     with suppress(OSError), path.open("rb", buffering=256 * 1024) as file:
@@ -138,7 +98,7 @@ def _read_file(
             yield step
 
 
-def _read_session(
+def read_session(
     session: opencode.Session, key: str, root_of: Callable[[str], str | None]
 ) -> Iterator[ScanStep]:
     """Always from its start, since messages are changed and deleted in place. Digests tell what is new."""

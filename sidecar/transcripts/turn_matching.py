@@ -6,24 +6,12 @@ Hosts differ in what they tell a hook. The call's id is best, then what it wrote
 import hashlib
 import os
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from pathlib import Path
 
 from msgspec import Struct
 
-from sidecar.api.transcripts import Source
 from sidecar.hosts.records import Edit
+from sidecar.transcripts.one_log import Conversation, Log
 from sidecar.transcripts.reader import Spoken
-
-
-class Conversation(Struct, frozen=True):
-    """What it takes to find its log."""
-
-    source: Source
-    session: str
-    subagent: str | None
-    log: str | None
-    environment: tuple[tuple[str, str], ...]
 
 
 class ToolCall(Struct, frozen=True):
@@ -41,7 +29,7 @@ def edit_keys(edits: Iterable[Edit]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(hashlib.blake2b(text, digest_size=6).hexdigest() for text in texts))
 
 
-def turns_of(calls: Sequence[ToolCall], turns: Sequence[Spoken], log: Path | None) -> list[Spoken | None]:
+def turns_of(calls: Sequence[ToolCall], turns: Sequence[Spoken], log: Log) -> list[Spoken | None]:
     """None for a call that the log does not have yet, or that the agent has yet to speak of."""
     by_id = {edit.call: turn for turn in turns for edit in turn.edits}
     keys = [(turn, set(edit_keys(turn.edits))) for turn in turns if turn.edits]
@@ -60,23 +48,22 @@ def turns_of(calls: Sequence[ToolCall], turns: Sequence[Spoken], log: Path | Non
     return [turn_of(call) for call in calls]
 
 
-def _lines(calls: Sequence[ToolCall], log: Path | None) -> tuple[dict[ToolCall, int], dict[ToolCall, int]]:
+def _lines(calls: Sequence[ToolCall], log: Log) -> tuple[dict[ToolCall, int], dict[ToolCall, int]]:
     """The first line with each call's id; and the last line when it ran, once another has followed."""
     named: dict[ToolCall, int] = {}
     sized: dict[ToolCall, int] = {}
-    if not (calls and log):
+    if not calls:
         return named, sized
     ids = {call: f'"{call.id}"'.encode() for call in calls if call.id}
     waiting = sorted((call for call in calls if call.log_size), key=lambda call: -(call.log_size or 0))
     offset = 0
-    with suppress(OSError), log.open("rb") as file:
-        for number, line in enumerate(file, 1):
-            for call in [call for call, quoted in ids.items() if quoted in line]:
-                named[call] = number
-                del ids[call]
-            while waiting and offset >= (waiting[-1].log_size or 0):
-                sized[waiting.pop()] = number - 1
-            offset += len(line)
+    for number, line in enumerate(log.lines(), 1):
+        for call in [call for call, quoted in ids.items() if quoted in line]:
+            named[call] = number
+            del ids[call]
+        while waiting and offset >= (waiting[-1].log_size or 0):
+            sized[waiting.pop()] = number - 1
+        offset += len(line)
     return named, sized
 
 

@@ -86,9 +86,6 @@ def test_the_ref_is_that_of_the_turn_in_a_scan(core, how, subagent):
     repo.commit()
     [turn] = [each for each in repo.call("scan_sessions")["turns"] if "double" in each["text"]]
     event = latest(repo)
-    if subagent and how == {"shell": True, "has_id": False}:  # nothing places it in the subagent's own log
-        assert event["written_by"]["source_ref"].startswith("claude_code:one:") and "said" not in event
-        return
     assert event["written_by"]["source_ref"] == turn["source_ref"]
     assert event["said"] == "I will double it, with [REDACTED]."
     exchange = repo.call("get_turn", source_ref=turn["source_ref"])

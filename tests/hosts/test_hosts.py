@@ -68,6 +68,12 @@ def test_a_whole_conversation(host, repo, model):
     assert {turn["source"] for turn in turns} == {host.name.replace("-", "_")}
     assert repo.call("scan_sessions")["turns"] == []
 
+    repo.commit()
+    for target in ("verify", "main"):
+        event = repo.call("get_timeline", target=target)["events"][0]
+        writer = {"kind": "agent", "name": agent, "host": host.name, "source_ref": turns[1]["source_ref"]}
+        assert (event["written_by"], event["said"]) == (writer, "I will compare directly.")
+
 
 def test_the_guard_refuses_an_edit_once_under_two_sets_of_hooks(host, repo, model):
     repo.sandbox.settings("[hooks]\nguard = true\n")

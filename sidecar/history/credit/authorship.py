@@ -107,13 +107,12 @@ class Authorship:
         """Whoever last made one of these kinds of change at or inside the target, in that episode."""
         is_commit = episode_id != UNCOMMITTED_ID
         default = self._signed_by(episode_id, actor.name) if is_commit else as_writer(UNKNOWN)
-        if not self.has_credit():
+        paths = self._credited_files(call, target) if self.has_credit() else []
+        if not paths:
             return default
         number = self._store.commit_number(episode_id) if is_commit else UNCOMMITTED_NUMBER
         if number is None:
             return default
-        credited = (path_of(each) for each in self._credits.index.by_symbol if target.holds(each))
-        paths = set(credited) if target.kind == "folder" else {target.path}
         pairs = compare(*code_around(self._store, call.worktree, number), paths)
         changes = [
             each for each in changes_of(number, pairs) if each.kinds & kinds and target.holds(each.symbol)
@@ -140,6 +139,14 @@ class Authorship:
         refs = {each.source_ref for each in writers if each.source_ref}
         words = self.turns.words(call, refs) if self.turns and refs else {}
         return [words.get(each.source_ref or "") for each in writers]
+
+    def _credited_files(self, call: Call, target: Target) -> list[str]:
+        """The target's files in which there may be credit. The others need not be parsed."""
+        index = self._credits.index
+        if target.kind != "folder" and (target.path in index.paths or f"::{target.key}" in index.added):
+            return [target.path]
+        paths = {*index.paths, *map(path_of, self._lookup(call, {}).former_names)}
+        return [path for path in paths if path == target.path or target.holds(path)]
 
     def _with_turns(self, call: Call, writers: list[WrittenBy]) -> list[WrittenBy]:
         refs = {each.source_ref for each in writers if each.source_ref}

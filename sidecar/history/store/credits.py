@@ -12,7 +12,7 @@ from sidecar.history.credit.model import Credit, Keys
 from sidecar.history.store.episodes import EpisodeStore
 from sidecar.store.database import STRINGS, Row, as_json
 from sidecar.store.locks import in_turns
-from sidecar.syntax.ids import SymbolId
+from sidecar.syntax.ids import SymbolId, path_of
 from sidecar.syntax.model import FINGERPRINT_VERSION
 
 _LATER_NAMES = """
@@ -29,11 +29,13 @@ _LATER_NAMES = """
 class CreditIndex:
     def __init__(self) -> None:
         self.by_symbol: dict[str, list[Credit]] = {}
+        self.paths: set[str] = set()
         self.added: dict[str, set[str]] = defaultdict(set)
         """The symbols that someone is credited with adding, both by their file and by `::key`."""
 
     def add(self, credit: Credit) -> None:
         self.by_symbol[credit.symbol] = [*self.by_symbol.get(credit.symbol, ()), credit]
+        self.paths.add(path_of(credit.symbol))
         if not credit.keys.before:
             for part in parts_of(credit.symbol):
                 self.added[part].add(credit.symbol)
