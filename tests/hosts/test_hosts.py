@@ -25,7 +25,7 @@ def set_up(host, *options, name=None):
 
 def savers(repo):
     episodes = repo.call("get_changes_since", since="1h")["episodes"]
-    saves = (each for each in episodes if each["source_type"] == "working_tree")
+    saves = (each for each in episodes if each["actor"]["kind"] == "agent")
     return {path: each["actor"]["name"] for each in saves for path in each["touched_files"]}
 
 
