@@ -114,10 +114,10 @@ class History(Service):
                 writer = turns.writer(actor.name) if turns and actor.kind == "agent" else None
                 self.credits.add([replace(each, writer=writer or each.writer) for each in credits])
 
-    def _record_credit(self) -> None:
+    def _record_credit(self, *, is_patient: bool = False) -> None:
         if self._scheduler.credited or self._telling.is_taken or self._credit_recorder.has_backlog:
             self._repository.unless_disk_is_full(self.tell_listeners)
-            self._repository.unless_disk_is_full(self._credit_recorder.catch_up)
+            self._repository.unless_disk_is_full(lambda: self._credit_recorder.catch_up(is_patient))
 
     def changes_since(
         self, call: Call, params: api.ChangesSinceParams, *, at_a_glance: bool = False
@@ -216,7 +216,7 @@ class History(Service):
         self._indexer.wake()
         self._saves.wake()
         if self._scheduler.credited or self._credit_recorder.has_backlog:
-            self._repository.in_background("credit", self._record_credit)
+            self._repository.in_background("credit", lambda: self._record_credit(is_patient=True))
 
     def problems(self, call: Call) -> list[str]:
         problems = []
@@ -242,7 +242,7 @@ class History(Service):
         # Working out an episode's symbols, or merging into one, needs the text.
         self._scheduler.seal_saves()
         self._saves.wait_for(list(self._store.pending_saves), _SAVES_SECONDS)
-        self._record_credit()
+        self._record_credit(is_patient=True)
         if self.authorship.turns:  # a turn may quote the text
             self.authorship.turns.forget(self.credits.refs_under(path, before))
         return self._repository.contents.purge(path, before)

@@ -180,6 +180,13 @@ def test_an_agent_without_hooks_claims_its_edits_and_the_first_claim_stands(repo
     assert event["written_by"] == {"kind": "agent", "name": "gemini-7", "host": "gemini"}
 
 
+def test_a_claim_does_not_replace_the_credit_that_hooks_gave(repo):
+    agent_edits(repo)
+    reformat(repo)
+    repo.call("fleet_record_episode", agent=AGENT)
+    assert "source_ref" in repo.call("get_timeline", target="total")["events"][0]["written_by"]
+
+
 @pytest.mark.parametrize("padding", ["", "\n\n" + "A long account. " * 400])
 def test_a_trailer_counts_where_the_edit_was_not_seen(repo, padding):
     repo.call("store_memory", type="note", body="Cheap.", anchors=["other"], scope="shared")

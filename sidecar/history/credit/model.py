@@ -3,7 +3,6 @@
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
-from rapidfuzz.distance import Levenshtein
 
 from sidecar.api.history import WrittenBy
 from sidecar.history.store.rows import MEANING, RELOCATED, REMOVED, bits
@@ -59,6 +58,8 @@ def _content(aspect: Aspect, located: Located | None) -> str:
 
 
 def _edit(old: str, new: str) -> str:
+    from rapidfuzz.distance import Levenshtein  # slow to load, and the daemon starts without it
+
     hunks = [
         tokens[max(start - _CONTEXT_TOKENS, 0) : end + _CONTEXT_TOKENS].encode()
         for step in Levenshtein.opcodes(old, new)

@@ -1,6 +1,7 @@
 """From saves and claims to credits."""
 
 from collections.abc import Iterator, Sequence
+from time import monotonic
 
 from sidecar.api.history import WrittenBy
 from sidecar.api.operation import Actor
@@ -14,12 +15,14 @@ from sidecar.repo.compare import compare
 from sidecar.repo.diffs import as_change
 from sidecar.repo.snapshot import Snapshot, versions
 from sidecar.repo.worktree import Worktree
-from sidecar.store.database import STRINGS, as_json
+from sidecar.store.database import STRINGS, among, as_json
 from sidecar.store.locks import Mutex, in_turns
 from sidecar.syntax.ids import path_of
 from sidecar.syntax.model import FINGERPRINT_VERSION, Pair
 
 _SAVES_SECONDS = 20
+_BACKLOG_SECONDS = 3.0
+"""How long all calls together wait for the backlog. The rest is left to the background."""
 # When each symbol was last saved with no actor. A reformat counts only if there is nothing else.
 _LAST_SAVES = f"""
     SELECT symbol, coalesce(max(reference_time) FILTER (kinds != {bits(["format"])}), max(reference_time))
@@ -29,6 +32,10 @@ _LAST_SAVES = f"""
         AND seq IN (SELECT episode FROM arrivals JOIN worktrees ON worktree = number WHERE key = ?)
     GROUP BY symbol
 """
+_NEXT_OF_BACKLOG = """
+    SELECT episode, kind, name, time, symbols FROM credit_backlog
+    QUALIFY dense_rank() OVER (ORDER BY episode DESC) <= 10 ORDER BY claimed_at
+"""
 
 
 class CreditRecorder:
@@ -37,6 +44,7 @@ class CreditRecorder:
         self._credits, self._saves = credits, saves
         self.has_backlog = bool(self._database.value("SELECT count(*) FROM credit_backlog"))
         self._catching_up = Mutex()
+        self._patience = _BACKLOG_SECONDS
 
     def earned(self, worktree: Worktree, writer: WrittenBy, pairs: Sequence[Pair], time: int) -> list[Credit]:
         """By one save."""
@@ -63,21 +71,22 @@ class CreditRecorder:
     def _is_taken(self, credit: Credit) -> bool:
         return any(
             (each.keys.aspect, each.keys.after) == (credit.keys.aspect, credit.keys.after)
-            and each.time >= credit.time
+            and (each.time >= credit.time or each.writer.name == credit.writer.name)
             for each in self._credits.index.by_symbol.get(credit.symbol, ())
         )
 
-    def catch_up(self) -> None:
-        """Credits the saves from before there was credit. One whose text was purged gives none."""
-        with self._catching_up:
-            if self.has_backlog:
-                self._credit_backlog()
-                self.has_backlog = False
+    def catch_up(self, is_patient: bool) -> None:
+        """Credits the saves from before there was credit, newest first. One that was purged gives none."""
+        while self.has_backlog and (is_patient or self._patience > 0):
+            began = monotonic()
+            with self._catching_up:
+                self._credit_some_backlog()
+            self._patience -= 0 if is_patient else monotonic() - began
 
-    def _credit_backlog(self) -> None:
-        sql = "SELECT episode, kind, name, time, symbols FROM credit_backlog ORDER BY episode, claimed_at"
+    def _credit_some_backlog(self) -> None:
+        rows = self._database.rows(_NEXT_OF_BACKLOG)
         found: dict[object, Credit] = {}
-        for episode, kind, name, time, claimed in in_turns(self._database.rows(sql)):
+        for episode, kind, name, time, claimed in rows:
             pairs = compare(*versions(self._store.repository.sources, self._store.files_of(episode)))
             for credit in _credits(pairs, as_writer(Actor(kind, name)), time):
                 # 0.1.0 saw only the file where there are now symbols, as in YAML.
@@ -85,7 +94,9 @@ class CreditRecorder:
                     found.setdefault((episode, credit.symbol), credit)
         with self._database.transaction():
             self._credits.add(list(found.values()))
-            self._database.write("DELETE FROM credit_backlog")
+            done = among("episode", {episode for episode, *_ in rows})
+            self._database.write(f"DELETE FROM credit_backlog WHERE {done}")
+        self.has_backlog = bool(rows)
 
 
 def _credits(

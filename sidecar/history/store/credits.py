@@ -79,7 +79,7 @@ class CreditStore:
             index = self.index
             for credit in (each for each in credits if each.writer.kind == "person"):
                 for earlier in index.by_symbol.get(credit.symbol, ()):
-                    if _work(earlier) == _work(credit):
+                    if _work(earlier) == _work(credit) and earlier.time <= credit.time:
                         self._drop(earlier)
             self._database.insert("credits", [_row(credit) for credit in credits])
             for credit in credits:
