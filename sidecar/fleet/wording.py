@@ -1,5 +1,6 @@
 """What agents and people read about a collision: what happened, and what to do next."""
 
+import re
 from collections.abc import Sequence
 
 from sidecar.api.fleet import Conflict, Escalation, OtherBranch
@@ -109,7 +110,7 @@ def since_your_edit(entries: Sequence[Conflict | OtherBranch]) -> str:
 
 def _reasons(entries: Sequence[Conflict] | Sequence[OtherBranch]) -> str:
     more = f" ({len(entries) - _NAMED:,} more like these.)" if len(entries) > _NAMED else ""
-    return " ".join(each.reason for each in entries[:_NAMED]) + more
+    return " ".join(re.sub("^you ", "You ", each.reason) for each in entries[:_NAMED]) + more
 
 
 def next_action(dispute: Dispute, agent: str) -> str:

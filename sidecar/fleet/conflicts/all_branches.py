@@ -14,6 +14,7 @@ from sidecar.fleet.conflicts.overlap_classes import Overlap, worst
 from sidecar.fleet.wording import reason
 from sidecar.fleet.work.model import MOST_FILES
 from sidecar.history.follow import Follower
+from sidecar.repo.cache import Cache
 from sidecar.repo.call import Call
 from sidecar.repo.monitor import Monitors
 
@@ -25,9 +26,12 @@ _FILES_READ_WHOLE = 200
 class AllBranches:
     def __init__(self, branches: Branches, monitors: Monitors, follower: Follower) -> None:
         self._branches, self._monitors, self._follower = branches, monitors, follower
+        self._diffs: Cache[object, Diff] = Cache(200_000)
 
     def _open(self, call: Call, base: str | None) -> OpenBranches:
-        return OpenBranches(self._monitors.snapshots(call.worktree), base, self._branches, self._follower)
+        return OpenBranches(
+            self._monitors.snapshots(call.worktree), base, self._branches, self._follower, self._diffs
+        )
 
     def conflicts(self, call: Call, params: api.BranchConflictsParams) -> api.BranchConflicts:
         since, known, names = call.time(params.since), self._open(call, params.base), params.branches

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 from msgspec.structs import replace
@@ -38,6 +38,8 @@ class Diff:
     end: Snapshot
     paths: list[str]
     side: Side | None = None
+    overlaps: "WeakKeyDictionary[Diff, list[Overlap]]" = field(default_factory=WeakKeyDictionary)
+    """With each diff that it has been held against, for as long as that is in use."""
 
     @classmethod
     def of(cls, start: Snapshot, end: Snapshot) -> "Diff":
@@ -63,6 +65,11 @@ class Branches:
 
     def compare(self, ours: Diff, theirs: Diff, most: int = MOST_FILES) -> list[Overlap]:
         """They may start at different commits. Of a larger side with over `most` files, a part is read."""
+        if theirs not in ours.overlaps:
+            ours.overlaps[theirs] = self._overlaps(ours, theirs, most)
+        return ours.overlaps[theirs]
+
+    def _overlaps(self, ours: Diff, theirs: Diff, most: int) -> list[Overlap]:
         if ours.is_in(theirs) or theirs.is_in(ours):
             return []
         smaller, larger = sorted((ours, theirs), key=lambda diff: len(diff.paths))

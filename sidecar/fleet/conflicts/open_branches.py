@@ -4,7 +4,7 @@ A branch's own changes start where it left the base branch. So what the base did
 starts is blamed on neither, and each branch is read once, however many others there are.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from sidecar.api.errors import invalid, quoted
@@ -13,9 +13,9 @@ from sidecar.fleet.conflicts.branches import Branches, Diff, has_arrived
 from sidecar.fleet.work.model import MOST_FILES
 from sidecar.fleet.work.roster import branch_label
 from sidecar.history.follow import Follower
-from sidecar.repo.cache import cached_property
+from sidecar.repo.cache import Cache, cached_property
 from sidecar.repo.git.refs import Ref, branch_refs, default_branch, former_tips, unmerged_commits
-from sidecar.repo.snapshot import Snapshot, differing_paths
+from sidecar.repo.snapshot import LazyBlobs, Snapshot, differing_paths
 from sidecar.repo.worktree import Worktree
 
 _MOST_COMMITS_SEARCHED_FOR_A_SQUASH = 20
@@ -41,9 +41,15 @@ class OpenBranches:
     """As one call sees them. The caller's worktree comes first in `worktrees`."""
 
     def __init__(
-        self, worktrees: Sequence[Worktree], base: str | None, branches: Branches, follower: Follower
+        self,
+        worktrees: Sequence[Worktree],
+        base: str | None,
+        branches: Branches,
+        follower: Follower,
+        earlier_diffs: Cache[object, Diff],
     ) -> None:
         self._here, self._branches, self._follower = worktrees[0], branches, follower
+        self._earlier_diffs = earlier_diffs
         self._git = self._here.git
         self._diffs: dict[tuple[str, str, Worktree | None], Diff] = {}
         self._parents: dict[str, list[str]] = {}
@@ -179,7 +185,7 @@ class OpenBranches:
         return any(
             all(code.blobs.get(path) == own.end.blobs.get(path) for path in own.paths)
             or (claims and all(has_arrived(claim, code) for claim in claims))
-            for code in map(self._code_at, commits)
+            for code in (self._code_at(commit, {}) for commit in commits)
         )
 
     def diff(self, start: str, branch: Branch) -> Diff:
@@ -195,19 +201,32 @@ class OpenBranches:
         return self._diffs[key]
 
     def _committed(self, start: str, end: str) -> Diff:
-        self._read([(start, end)])
+        if (start, end, None) not in self._diffs:
+            self._read([(start, end)])
         return self._diffs[start, end, None]
 
     def _read(self, spans: Iterable[tuple[str, str]]) -> None:
         """With one run of git, and without listing any commit's files."""
-        new = [(end, start) for start, end in spans if (start, end, None) not in self._diffs]
-        is_excluded = self._here.is_excluded
+        here, new = self._here, []
+        stamp = (here.settings.history.exclude, here.repository.gaps_stamp())
+        for start, end in spans:
+            if known := self._earlier_diffs.get((start, end, stamp)):
+                self._diffs[start, end, None] = known
+            else:
+                new.append((end, start))
         for (end, start), files in zip(new, self._git.parent_differences(new) if new else [], strict=True):
-            paths = sorted(path for path, _, _ in files if not is_excluded(path))
-            self._diffs[start, end, None] = Diff(self._code_at(start), self._code_at(end), paths)
+            kept = [file for file in files if not here.is_excluded(file[0])]
+            before = self._code_at(start, {path: old for path, old, _ in kept})
+            after = self._code_at(end, {path: blob for path, _, blob in kept})
+            diff = self._diffs[start, end, None] = Diff(before, after, sorted(path for path, _, _ in kept))
+            # A search for a name may come to list all its files.
+            self._earlier_diffs.put((start, end, stamp), diff, 10 * len(kept) + len(here.code.blobs) + 100)
 
-    def _code_at(self, commit: str) -> Snapshot:
-        return self._here.repository.lazy_code_at(commit, self._here.settings)
+    def _code_at(self, commit: str, known: Mapping[str, str | None]) -> Snapshot:
+        """git is asked only about files that are not `known`."""
+        code = self._here.repository.lazy_code_at(commit, self._here.settings)
+        blobs = LazyBlobs(lambda path: (known if path in known else code.blobs).get(path), lambda: code.blobs)
+        return Snapshot(code.sources, blobs)
 
 
 def _ancestry(tip: str, parents: dict[str, list[str]]) -> frozenset[str]:
