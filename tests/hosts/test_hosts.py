@@ -24,6 +24,7 @@ def set_up(host, *options, name=None):
 
 
 def savers(repo):
+    """The agent that is credited with each file."""
     episodes = repo.call("get_changes_since", since="1h")["episodes"]
     saves = (each for each in episodes if each["actor"]["kind"] == "agent")
     return {path: each["actor"]["name"] for each in saves for path in each["touched_files"]}
@@ -104,10 +105,12 @@ def test_copilot_hears_claude_codes_hooks_once(host, repo, model, with_its_own):
     set_up(host, name="claude-code")
     if with_its_own:
         set_up(host)
-    host.run("Simplify verify.", host.edit(*WEAKEN))
+    model.script("Help.", host.mcp("fleet_finish"))
+    host.run("Simplify verify.", host.edit(*WEAKEN), *host.delegate("Help."))
     heard = model.received("Simplify verify.")
     assert [heard.count(text) for text in (PIN, RATIONALE, DOUBT)] == [1, 1, 1]
-    assert savers(repo)["auth.py"].startswith("copilot-")
+    parent, [child] = savers(repo)["auth.py"], set(callers(model.received("Help.")))
+    assert parent.startswith("copilot-") and child.startswith(f"{parent}/")
 
 
 @only("claude-code", "gemini")

@@ -16,6 +16,7 @@ class Codex(Host):
     name = "codex"
     instruction_files = ("AGENTS.md", "AGENTS.override.md")  # deeper ones only if it is started there
     editing_tools = ("apply_patch",)
+    call_id_field = "callId"
 
     def has_sent(self, raw: Json, environment: Mapping[str, str]) -> bool:
         is_rollout = log_path(raw).rpartition("/")[2].startswith("rollout-")
