@@ -10,7 +10,7 @@ import time
 
 from sidecar.daemon.client import Client
 from sidecar.daemon.wire import read_address
-from sidecar.hosts.identity import agent_of, link_call, link_process
+from sidecar.hosts.identity import agent_of, host_process, link_call, link_process
 from sidecar.hosts.registry import HOSTS, sender_of
 from sidecar.repo.discovery import Home, locate_known, moved_or_deleted
 
@@ -70,7 +70,8 @@ def _reply(host: Host, raw: Json, origin: str) -> Json | None:
     own_place = locate_known(folder, home)
     agent = agent_of(host, params["session"], params["subagent"], os.environ)
     if own_place and not params["subagent"]:
-        link_process(own_place, agent, params["event"], params["source"])
+        process = host_process(os.environ.get(host.process_variable, ""))
+        link_process(own_place, process, agent, params["event"], params["source"])
     if own_place and params["event"] == "before_tool" and raw["tool_name"].startswith(host.mcp_prefix):
         link_call(own_place, agent, host, raw)
     client = Client([folder], os.environ, front_end="hook", agent=agent)

@@ -78,6 +78,8 @@ def reader_for(
     declared = find_operation(operation)
     if declared.effect != "read" or (declared.group == "system" and operation != "get_index_progress"):
         return None
+    if not place.has_git:  # its stand-in for git lies in the store, and is written at each start
+        return None
     if place.store not in _readers:  # one for the whole command, however many clients it makes
         _readers[place.store] = StoreReader(place, home, environment)
     reader = _readers[place.store]

@@ -40,6 +40,8 @@ class Host:
     replacement_fields = ("old_string", "new_string", "replace_all")
     mcp_prefix = "mcp__sidecar__"
     """What comes before the name of one of Sidecar's tools."""
+    process_variable = ""
+    """The variable in which its hooks get its process id."""
     call_id_field: str | None = None
     """Where an MCP call's `_meta` has the id that hooks know the call by."""
 

@@ -42,8 +42,13 @@ def short_name(given: str) -> str:
     return name if len(name) <= 32 else name[:8] + name[-4:]
 
 
-def host_process() -> str:
-    """The nearest ancestor that is not a shell or launcher: `claude` in claude -> sh -> uvx -> sidecar."""
+def host_process(told: str = "") -> str:
+    """The nearest ancestor that is not a shell or launcher: `claude` in claude -> sh -> uvx -> sidecar.
+
+    Without /proc, a process id that the host has `told` spares asking `ps`.
+    """
+    if told.isdigit() and not os.path.isdir("/proc/self"):
+        return f"{told}-0"
     pid = os.getppid()
     while True:
         name, parent, started = _process(pid)
@@ -67,8 +72,7 @@ def _process(pid: int) -> tuple[str, int, int]:
         return "", 0, 0
 
 
-def link_process(place: Place, agent: str, event: str, source: object) -> None:
-    process = host_process()
+def link_process(place: Place, process: str, agent: str, event: str, source: object) -> None:
     link = _read_link(place, _PROCESS_LINKS, process)
     if event == "end":
         if link.get("agent") == agent:
@@ -116,8 +120,7 @@ class Callers:
         has_switched = not agent and link.get("source", "startup") != "startup"
         for host in hosts:
             if caller := host.mcp_caller(meta):
-                is_linked = link.get("agent") == agent_of(host, caller[0], None, environment)
-                return (link if is_linked else {}) | {"agent": agent_of(host, *caller, environment)}
+                return {"agent": agent_of(host, *caller, environment)}
         for host in hosts:
             if session := host.first_session(environment):
                 agent = agent or agent_of(host, session, None, environment)

@@ -350,6 +350,16 @@ def test_hooks_and_the_mcp_connection_are_one_agent_across_restarts_and_clear(sa
         assert list(live_work(repo)) == [second.agent]
 
 
+def test_the_host_process_is_found_behind_a_shell_also_without_proc():
+    no_proc = "identity.open = lambda *_: open('/no/proc')"
+    for prelude in ("pass", no_proc):
+        code = f"from sidecar.hosts import identity; {prelude}; print(identity.host_process())"
+        found = subprocess.check_output(
+            ["sh", "-c", '"$@"; exit 0', "sh", sys.executable, "-c", code], text=True
+        )
+        assert found.startswith(f"{os.getpid()}-")
+
+
 def test_a_server_knows_its_conversation_before_any_hook_has_run(sandbox):
     repo = sandbox.repo(files=FILES)
     with mcp(repo, env={"CLAUDE_CODE_SESSION_ID": "a"}) as server:

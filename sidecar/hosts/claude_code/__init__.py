@@ -19,6 +19,7 @@ class ClaudeCode(Host):
     shell_tools = ("Bash", "PowerShell")
     editing_tools = ("Edit", "MultiEdit", "Write", "NotebookEdit")
     path_fields = ("file_path", "notebook_path")
+    process_variable = "CLAUDE_PID"
     call_id_field = "claudecode/toolUseId"
 
     def event(self, raw: Json) -> Json | None:
