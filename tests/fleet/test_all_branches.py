@@ -164,6 +164,12 @@ def test_what_cannot_be_compared_is_named(repo):
     repo.refused("INVALID_PARAMS", "get_branch_conflicts", base="--all")
 
 
+def test_a_clone_too_shallow_to_compare_gives_no_all_clear(repo):
+    branch(repo, "rates", SIGNATURE)
+    clone = repo.clone("clone", "--depth", "1", "--no-single-branch")
+    assert "too shallow" in clone.refused("INVALID_PARAMS", "get_branch_conflicts").message
+
+
 def test_a_repository_with_no_commit_has_no_pairs(core):
     assert core.repo("empty").call("get_branch_conflicts")["base"] is None
 

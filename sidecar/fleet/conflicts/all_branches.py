@@ -3,7 +3,7 @@
 from itertools import combinations
 
 from sidecar.api import fleet as api
-from sidecar.api.errors import SidecarError
+from sidecar.api.errors import SidecarError, invalid
 from sidecar.api.paging import page
 from sidecar.fleet.conflicts.branches import Branches, Diff
 from sidecar.fleet.conflicts.collisions import as_conflict, gravest_first
@@ -36,6 +36,11 @@ class AllBranches:
     def conflicts(self, call: Call, params: api.BranchConflictsParams) -> api.BranchConflicts:
         since, known, names = call.time(params.since), self._open(call, params.base), params.branches
         branches, base = known.recent(since) if names is None else known.named(names), known.base
+        if known.skipped and not branches and call.worktree.repository.shallow_commits():
+            raise invalid(
+                "This clone is too shallow to show where its branches parted.",
+                "Fetch more history first: `git fetch --unshallow`.",
+            )
         pairs = list(combinations(branches, 2))
         if base and (names is None or base.name in names):
             pairs += [(each, base) for each in branches]

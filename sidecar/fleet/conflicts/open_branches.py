@@ -98,7 +98,7 @@ class OpenBranches:
         if self.skipped:
             raise invalid(
                 f"{quoted(self.skipped[0].branch)} cannot be compared. {self.skipped[0].reason}",
-                "Leave it out, or name another `base`.",
+                "Leave it out, name another `base`, or in a shallow clone run `git fetch --unshallow`.",
             )
         return found
 
@@ -152,10 +152,12 @@ class OpenBranches:
     def _with_work(self, chosen: list[Branch]) -> list[Branch]:
         if (base := self.base) is None:
             return []
+        is_shallow = bool(self._here.repository.shallow_commits())
         for each in chosen:
             each.start = (self.merge_base(each.commit, base.commit) or "") if each.unmerged else each.commit
             if not each.start:
-                self._skip(each, f"It has no commit in common with {base.name}, or the clone is too shallow.")
+                where = " in this shallow clone" if is_shallow else ""
+                self._skip(each, f"It has no commit in common with {base.name}{where}.")
         related = [each for each in chosen if each.start]
         self._read({(each.start, end) for each in related for end in (each.commit, base.commit)})
         found = []

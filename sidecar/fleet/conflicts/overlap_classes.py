@@ -81,7 +81,7 @@ def as_merged(overlap: Overlap, sources: Sources) -> Overlap:
     language = language_of(path_of(overlap.symbol))
 
     def harms(claim: Claim, others: list[Claim]) -> bool:
-        if not claim.destructive or (language and language.name == "markdown"):
+        if not claim.destructive or claim.kind == "section" or {o.kind for o in others} == {"section"}:
             return False
         if "removed" in claim.changes:
             return True
