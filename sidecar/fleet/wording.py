@@ -101,7 +101,9 @@ def since_your_edit(entries: Sequence[Conflict | OtherBranch]) -> str:
         rivals = listed([each.agent_id or "" for each in here])
         parts.append(f"Your earlier work now collides with that of {rivals}. {_reasons(here)}")
         if any(each.severity == "C" for each in here):
-            parts.append("This needs a decision: fleet_status shows any escalation, with your directive.")
+            parts.append(
+                "This needs a decision: fleet_declare_intent returns any escalation, with your directive."
+            )
     for severity in "CB":
         if elsewhere := [e for e in entries if isinstance(e, OtherBranch) and e.would_be == severity]:
             parts.append(at_the_merge(elsewhere))

@@ -54,6 +54,15 @@ _ADVICE = {
 }
 """Each is given if its tool is offered."""
 
+_DESCRIBED_BY = {
+    "memory": "get_memory",
+    "similar": "get_briefing",
+    "supersede_chain": "get_briefing",
+    "escalations": "fleet_status",
+    "mediation_request": "fleet_get_escalation",
+}
+"""Large fields that several replies have, and the one tool whose output schema spells each out."""
+
 _FULL = {"type": "boolean", "description": "Do not shorten a long reply."}
 
 
@@ -100,8 +109,11 @@ def _reply_schema(operation: Operation[Any, Any]) -> Schema:
     """It admits an error too. Gemini CLI checks errors against it, and shows a complaint in their place."""
     result = output_schema(operation)
     schema = _compact(result)
-    if operation.effect != "read" and "memory" in schema["properties"]:
-        schema["properties"]["memory"] = {"type": "object", "description": "As in get_memory."}
+    for name, field in schema["properties"].items():
+        described_by = _DESCRIBED_BY.get(name, operation.name)
+        if described_by != operation.name and "properties" in (inner := field.get("items", field)):
+            del inner["properties"]
+            inner["description"] = f"As in {described_by}."
     schema["properties"]["shortened"] = {"type": "string"}
     return schema | {"if": {"required": ["error"]}, "else": {"required": result.get("required", [])}}
 

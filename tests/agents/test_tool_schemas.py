@@ -65,7 +65,7 @@ def read_by_a_model(tools):
 
 
 def test_the_tool_list_stays_small():
-    assert len(json.dumps(tool_list(), separators=(",", ":"))) < 88_000
+    assert len(json.dumps(tool_list())) < 92_000
     assert len(read_by_a_model(tool_list())) < 32_000
     assert len(tool_list(["core"])) <= 12
     assert len(read_by_a_model(tool_list(["core"]))) <= 4 * 3000
