@@ -12,6 +12,7 @@ from sidecar.api import (
     memory,
     memory_checks,
     memory_writes,
+    sync,
     system,
     transcripts,
 )
@@ -28,6 +29,7 @@ _MODULES = (
     transcripts,
     fleet,
     hooks,
+    sync,
     system,
 )
 

@@ -22,6 +22,7 @@ SECTIONS: dict[str, dict[str, str]] = {
         "link": "notes.organize",
         "unlink": "notes.organize",
         "share": "notes.organize",
+        "sync": "sync",
         "close": "notes.organize",
         "reopen": "notes.organize",
         "delete": "notes.organize",

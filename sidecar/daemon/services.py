@@ -10,6 +10,7 @@ from sidecar.memory.service import NoteService
 from sidecar.repo.call import Service
 from sidecar.repo.monitor import Monitors
 from sidecar.repo.repository import Repository
+from sidecar.sync.service import Sync
 from sidecar.transcripts.edit_turns import EditTurns
 from sidecar.transcripts.service import Transcripts
 
@@ -25,4 +26,5 @@ def make_services(repository: Repository, monitors: Monitors, history: History) 
     services: list[Service] = [history, fleet, notes, documents]
     services += [transcripts, turns, Hooks(repository, history, notes, documents, fleet, turns)]
     services.append(ImpactService(history, notes, documents, fleet))
+    services.append(Sync(notes, history))
     return [*services, System(repository, monitors, history, services)]

@@ -15,6 +15,7 @@ from sidecar.api.operation import Actor, Done
 from sidecar.api.times import format_time
 from sidecar.history.credit.agents import as_writer
 from sidecar.history.credit.authorship import Authorship
+from sidecar.history.credit.model import Credit
 from sidecar.history.credit.recording import CreditRecorder
 from sidecar.history.follow import Follower
 from sidecar.history.index.indexer import Indexer
@@ -106,6 +107,10 @@ class History(Service):
         if pairs:
             self._record_credit()
             self._credit_recorder.claim(worktree, actor, pairs, time)
+
+    def all_credits(self) -> list[Credit]:
+        self._record_credit()
+        return [each for credits in self.credits.index.by_symbol.values() for each in credits]
 
     def _credit_save(self, worktree: Worktree, actor: Actor, pairs: list[Pair], time: int) -> None:
         if credits := self._credit_recorder.earned(worktree, as_writer(actor), pairs, time):

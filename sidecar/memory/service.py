@@ -25,7 +25,7 @@ from sidecar.memory.search import ranking
 from sidecar.memory.search.semantic import SemanticIndex
 from sidecar.memory.store import scopes
 from sidecar.memory.store.folders import NoteFolders
-from sidecar.memory.store.note_set import is_copy
+from sidecar.memory.store.note_set import LiveNotes, is_copy
 from sidecar.memory.worktree_notes import WorktreeNotes
 from sidecar.repo.call import Call, Handler, Service
 from sidecar.repo.monitor import Monitor, Monitors
@@ -116,6 +116,15 @@ class NoteService(Service):
                 self._announce()
 
         return Handler(operation, write)
+
+    @contextmanager
+    def alone(self, call: Call) -> Iterator[LiveNotes]:
+        """The notes as they are now, while no other call writes one."""
+        with self._writes:
+            try:
+                yield self._catch_up(call.monitor, call.worktree).live
+            finally:
+                self._announce()
 
     def _view(self, call: Call, patience: float | None = None) -> View:
         return View(self._catch_up(call.monitor, call.worktree), call, patience=patience)

@@ -74,7 +74,7 @@ def coverage(target: str | None, limit: int) -> None:
 def model(remove: bool) -> None:
     """Download the model for search by meaning (23 MB, from Hugging Face).
 
-    It needs the `semantic` extra. Nothing else in Sidecar uses the network.
+    It needs the `semantic` extra. Only this and `sidecar sync` use the network.
     """
     from sidecar.memory.search import embedding
 

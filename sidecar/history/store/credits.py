@@ -81,6 +81,13 @@ class CreditStore:
                 for earlier in index.by_symbol.get(credit.symbol, ()):
                     if _work(earlier) == _work(credit) and earlier.time <= credit.time:
                         self._drop(earlier)
+            self.insert(credits)
+
+    def insert(self, credits: Sequence[Credit]) -> None:
+        """As they are, replacing none."""
+        with self._database.transaction():
+            self._database.on_rollback(self._forget)
+            index = self.index
             self._database.insert("credits", [_row(credit) for credit in credits])
             for credit in credits:
                 index.add(credit)

@@ -212,11 +212,18 @@ def _encoded(text: str, like: bytes | None) -> bytes:
     return (text.replace("\n", "\r\n") if like and b"\r\n" in like else text).encode()
 
 
-def _refuse_secrets(note: Note, already_shared: Note | None) -> None:
+def secrets_in(note: Note, already_shared: Note | None = None) -> list[str]:
+    """Their kinds."""
     known = set(_texts(already_shared)) if already_shared else set()
-    if kinds := [kind for text in _texts(note) if text not in known for kind in find_secrets(text)]:
+    return list(
+        dict.fromkeys(kind for text in _texts(note) if text not in known for kind in find_secrets(text))
+    )
+
+
+def _refuse_secrets(note: Note, already_shared: Note | None) -> None:
+    if kinds := secrets_in(note, already_shared):
         raise invalid(
-            f"The note holds a secret ({', '.join(dict.fromkeys(kinds))}), so it cannot be shared.",
+            f"The note holds a secret ({', '.join(kinds)}), so it cannot be shared.",
             "Edit the secret out of its text, quotes and reasons, or keep the note local.",
         )
 
