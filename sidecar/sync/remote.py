@@ -51,12 +51,12 @@ class Remote:
             raise invalid(f"{quoted(given)} is not a remote.", "Give a remote's name, an address or a path.")
         self._git = Git(place.git_dir, place.root, git_environment(environment))
         self._folder = Path(place.store, SYNC_FOLDER)
-        self._fetch_url, self._push_url = (
-            _absolute(url, place.root)
-            if (url := self._git.line("remote", "get-url", *push, "--", given))
-            else _absolute(self._git.line("ls-remote", "--get-url", "--", given) or given, cwd)
-            for push in ((), ("--push",))
+        is_named = given in (self._git.line("remote") or "").split("\n")
+        self._fetch_url = self._push_url = _absolute(
+            self._git.line("ls-remote", "--get-url", "--", given) or given, place.root if is_named else cwd
         )
+        if is_named and (url := self._git.line("remote", "get-url", "--push", "--", given)):
+            self._push_url = _absolute(url, place.root)
         self.address = _without_password(self._push_url)
         addresses = f"{_without_password(self._fetch_url)}\n{self.address}"
         self.key = hashlib.sha256(os.fsencode(addresses)).hexdigest()[:16]
@@ -134,13 +134,12 @@ class Remote:
             preexec_fn=_download_limit() if command == "fetch" else None,
             check=False,
         )
-        if any(pack.stat().st_size >= MAX_DOWNLOAD_BYTES for pack in scratch.glob("objects/pack/*")):
+        sizes = [pack.stat().st_size for pack in scratch.glob("objects/pack/*")] if command == "fetch" else []
+        if max(sizes, default=0) >= MAX_DOWNLOAD_BYTES:
             message = f"{self.address} sent more than {MAX_DOWNLOAD_BYTES // 2**20} MB."
             raise SidecarError("TOO_LARGE", message, "Delete its refs under refs/sidecar/, and sync again.")
-        # A shallow fetch that matches no ref ends with 1, and no word. A fetch that fails ends with 128.
-        if done.returncode and not (
-            command == "fetch" and done.returncode == 1 and not _has_error(done.stderr)
-        ):
+        # A shallow fetch that matches no ref ends with 1. One that cannot reach the remote ends with 128.
+        if done.returncode and (command, done.returncode, sizes) != ("fetch", 1, []):
             lines = done.stderr.decode(errors="replace").split("\n")
             reason = " ".join(" ".join(line for line in lines if not line.startswith("hint:")).split())
             raise SidecarError(
@@ -148,10 +147,6 @@ class Remote:
                 f"git {command} failed: {redact(_without_password(reason))[:1000]}",
                 "No note has changed. Check the remote and your access to it, and sync again.",
             )
-
-
-def _has_error(complaint: bytes) -> bool:
-    return any(not line.lower().startswith(b"warning") for line in complaint.splitlines())
 
 
 def _download_limit() -> Callable[[], None] | None:

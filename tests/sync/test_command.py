@@ -2,6 +2,8 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
 
 import pytest
 
@@ -49,6 +51,27 @@ def test_a_remote_that_is_missing_or_refuses_gives_gits_reason_and_changes_nothi
     before = notes(team.b), team.hub.git("for-each-ref")
     assert "closed for the night" in team.b.cli("sync", "origin", "-y", status=1).stderr
     assert (notes(team.b), team.hub.git("for-each-ref")) == before
+
+
+def test_it_uses_the_projects_transport_settings_and_prints_no_password(team):
+    asked = []
+
+    class Refusing(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.headers["X-Job"])
+            self.send_error(403)
+
+    with HTTPServer(("127.0.0.1", 0), Refusing) as server:
+        Thread(target=server.serve_forever).start()
+        try:
+            team.a.git("remote", "add", "web", f"http://ann:hunter2@127.0.0.1:{server.server_port}/hub.git")
+            team.a.git("config", "http.extraHeader", "X-Job: 7")
+            said = team.a.cli("sync", "web", stdin="y\n", env={"no_proxy": "127.0.0.1"}, status=1).stderr
+        finally:
+            server.shutdown()
+    assert set(asked) == {"7"}
+    assert "403" in said
+    assert "hunter2" not in said
 
 
 def test_clones_that_sync_at_once_lose_nothing(team):

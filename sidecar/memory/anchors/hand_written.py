@@ -91,7 +91,7 @@ class HandWritten:
 
     def _commit_of(self, worktree: Worktree, loaded: LoadedNote) -> str | None:
         """The commit that last changed a shared note, if its text and anchors are still as they were then."""
-        if loaded.folder.scope != "shared":
+        if loaded.folder.scope != "shared" or loaded.folder.by_id.get(loaded.id) is not loaded.file:
             return None
         written = loaded.folder.stored(loaded.file.name)
         commit = self._last_commits(worktree).get(loaded.file.name)
