@@ -17,7 +17,7 @@ from sidecar.cli.notes.output import (
     tally,
 )
 from sidecar.cli.notes.write import edit
-from sidecar.cli.output import Json, dim, json_option, print_error, printed_json, say
+from sidecar.cli.output import Json, dim, json_option, print_error, printed_json, say, wants_json
 from sidecar.cli.paging import joined, pages_of
 from sidecar.text.wording import counted
 
@@ -73,7 +73,9 @@ def stale(drifted: bool, patch: bool) -> None:
 @json_option
 def confirm(ids: tuple[str, ...], reason: str | None) -> None:
     """Say that notes still hold for the code as it is now."""
-    change_each(ids, "confirm_memory", "Confirmed", reason=reason)
+    notes = change_each(ids, "confirm_memory", "Confirmed", reason=reason)
+    if not wants_json() and any(note["scope"] == "shared" for note in notes):
+        say(dim("Run `git add .sidecar`, so that the confirmation is committed with your change."))
 
 
 @click.command()
