@@ -103,6 +103,15 @@ class Lineage:
                 if by_symbol
                 else [self._steps_where("path", path)]
             )
+            before = self._file(path).before
+            if len(symbols) == len(ids) == len(parents) == 1:
+                # Most commits to a file leave a given symbol alone.
+                [(each, asked)] = ids.items()
+                if each not in found[0].get((maker, 0), ()):
+                    if asked in symbols:
+                        yield Visit(maker, each, None, asked)
+                    seek(parents[0], path, before.get((maker, 0)), ids)
+                    continue
             steps = [
                 {
                     each: step
@@ -131,7 +140,7 @@ class Lineage:
                             self._file(home).before.get((maker, side)),
                             {step.previous: ids[each]},
                         )
-                seek(parent, path, self._file(path).before.get((maker, side)), staying)
+                seek(parent, path, before.get((maker, side)), staying)
 
     def _maker(self, start: int, path: str, blob: str, trace: Trace) -> int | None:
         """The commit that gave the file the version that it has at `start`."""

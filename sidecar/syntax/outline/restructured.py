@@ -181,7 +181,7 @@ def _blocks(text: str, row: int, rules: Restructured) -> Iterator[_Block]:
             end = end if line == ".." and lines[end : end + 1] == [""] else indented_end(end, indent)
             yield _Block(row, end - 1, -1, " ".join(lines[row:end]).split()[1:])
         elif _LINE_BY_LINE.match(line):
-            end = lines.index("", row) if "" in lines[row:] else len(lines)
+            end = next((each for each in range(row, len(lines)) if not lines[each]), len(lines))
             yield from listing(row, end, len(outer))
         else:
             bullet, hangs = _BULLET.match(line), _FIELD.match(line)
