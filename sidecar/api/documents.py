@@ -43,6 +43,8 @@ class DeadReference(Struct, omit_defaults=True):
     now: str | None = None
     replacement: str | None = None
     """What to write in place of `name`."""
+    changed: bool = False
+    """The symbol's code changed as it was renamed, so what the document says of it may not hold."""
 
 
 class CheckDocsParams(PagedParams, kw_only=True):

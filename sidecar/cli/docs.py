@@ -67,7 +67,7 @@ def print_unchecked(count: int) -> None:
     if count:
         say(
             f"{counted(count, 'name')} could not be checked, because this clone lacks part of its history.",
-            dim("Fetch all of it (git fetch --unshallow), or pass --base."),
+            dim("A full clone has it. In a shallow one, --base needs only that commit."),
         )
 
 
@@ -83,9 +83,9 @@ def _print_summary(report: Json, listed: list[Json], is_fixing: bool) -> None:
     fixed = f" left, {len(listed) - len(left):,} fixed," if is_fixing else ""
     say("\n" * bool(listed) + f"{dead}{fixed} in {counted(report['documents'], 'document')}.")
     if hidden := report["total"] - len(listed):
-        say(dim(f"{hidden:,} in decision records, which tell how things were. To list them: --all"))
+        say(dim(f"Decision records have {counted(hidden, 'historical reference')}. To list those too: --all"))
     print_unchecked(report["unchecked"])
     if fixable := sum("replacement" in each for each in left):
-        say(dim(f"To rewrite the {fixable:,} with a new name or path: --fix"))
+        say(dim(f"--fix writes the new name or path for {fixable:,} of them."))
     if len(left) > fixable:
         say(dim("If a line is right as it is, end it with <!-- sidecar: ignore -->"))

@@ -30,7 +30,7 @@ def init() -> None:
     state = client.call("get_status")
     documents = client.call("count_documents")["by_kind"]
     dead = client.call("check_docs", {"historical": False, "limit": 1000})
-    hot = _hotspots(client)
+    hot, period = _hotspots(client)
     if printed_json(state | {"documents": documents, "dead_references": dead["references"], "hotspots": hot}):
         return
     indexed = f"{counted(state['index']['total'], 'commit')} and {counted(state['files'], 'file')}"
@@ -41,17 +41,17 @@ def init() -> None:
         say(f"\n{styled('Dead references:', bold=True)} {dead['total']:,}.")
         print_references(list({each["name"]: each for each in dead["references"]}.values())[:_SHOWN], "  ")
     elif dead["documents"]:
-        say(f"{styled('Dead references:', bold=True)} none in {counted(dead['checked'], 'name')} and paths.")
+        say(f"{styled('Dead references:', bold=True)} none.")
     print_unchecked(dead["unchecked"])
     if hot:
-        say(f"\n{styled('Hotspots:', bold=True)} the code that changes most.")
+        say(f"\n{styled('Hotspots:', bold=True)} the code that changed most {period}.")
         table([(dim(counted(each["count"], "change")), plain(each["symbol"])) for each in hot], "  ")
     say(f"\n{styled('Next:', bold=True)} {plain(_next_step(dead['total'], hot))}")
 
 
-def _hotspots(client: Client) -> list[Json]:
+def _hotspots(client: Client) -> tuple[list[Json], str]:
     """Of the last year, or of all time if that was a quiet one. Tests, data and prose are left out."""
-    for since in ("1y", "50y"):
+    for since, period in (("1y", "in the last year"), ("50y", "in all its history")):
         found = client.call("get_evolution", {"from": since, "mode": "compound", "limit": 100})["hot_symbols"]
         wanted = (each for each in found if each["count"] > 1)
         code = [
@@ -60,8 +60,8 @@ def _hotspots(client: Client) -> list[Json]:
             if not any(is_(path_of(each["symbol"])) for is_ in (is_prose, is_data, is_test_file))
         ]
         if len(code) >= _SHOWN:
-            break
-    return code[:_SHOWN]
+            return code[:_SHOWN], period
+    return code, period
 
 
 def _next_step(dead: int, hot: list[Json]) -> str:

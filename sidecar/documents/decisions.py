@@ -13,7 +13,7 @@ _NUMBER = re.compile(r"(?:[a-z]+[-_ ]?)?(\d{1,5})(?!\d|-\d\d-\d\d)", re.I)
 _CITATION = re.compile(
     r"\b(?:ADR[-_ ]?#?|decision(?: record)? #?(?=0\d)|decision record #?|(?:adrs?|decisions)/)"
     r"(?P<number>\d{1,5})(?!\d)"
-    r"|(?P<file>[\w.-]+\.(?:mdx?|rst))\b",
+    r"|(?<![\w.-])(?P<file>[\w.-]+\.(?:mdx?|rst))\b",
     re.I,
 )
 _ENDED = re.compile(r"(?:superseded|superceded|deprecated|rejected|withdrawn|obsoleted?|replaced)\b", re.I)
@@ -80,7 +80,7 @@ def _statuses(content: Content) -> Iterator[str]:
     """What the front matter, the section "Status" and the opening lines say."""
     for name, value in content.front_matter.items():
         if value and name in ("status", "supersedes", "superseded-by", "superseded_by"):
-            yield str(value) if name == "status" else f"{re.sub('[-_]', ' ', name)} {value}"
+            yield value if name == "status" else f"{re.sub('[-_]', ' ', name)} {value}"
     for number, block in enumerate(content.blocks):
         if block.heading.lower().strip(" :") == "status":
             yield block.text

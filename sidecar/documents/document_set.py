@@ -22,7 +22,6 @@ from sidecar.store.locks import in_turns, unlocked
 
 _CACHED_CHARACTERS = 3_000_000
 _GLOB_FIELDS = ("globs", "paths", "applyto", "filematchpattern")
-_IMPORT = re.compile(r"(?<![^\s(])@([\w./-]+\.\w+)")
 
 
 @dataclass(frozen=True)
@@ -54,27 +53,27 @@ class DocumentSets:
     """Makes each snapshot's set. They share what they have read."""
 
     def __init__(self) -> None:
-        self.contents: Cache[tuple[str, bool], Content] = Cache(_CACHED_CHARACTERS)
+        self._contents: Cache[tuple[str, bool], Content] = Cache(_CACHED_CHARACTERS)
         self.words: Cache[str, frozenset[str]] = Cache(500_000)
-        self._imports: Cache[str, list[str]] = Cache(2000)
         self._tracked: Cache[tuple[str, str | None], list[str]] = Cache(20)
         self._found: WeakKeyDictionary[Snapshot, tuple[object, dict[str, Document]]] = WeakKeyDictionary()
 
     def of(self, worktree: Worktree, code: Snapshot) -> "DocumentSet":
-        settings, found = self._found.get(code, (None, {}))
-        if settings != worktree.settings.docs:
-            found = self._find(worktree, code)
-            self._found[code] = (worktree.settings.docs, found)
+        links = list(self._links(worktree))
+        given, found = self._found.get(code, (None, {}))
+        if given != (worktree.settings.docs, links):
+            found = self._find(worktree, code, links)
+            self._found[code] = ((worktree.settings.docs, links), found)
         return DocumentSet(self, code, worktree.settings.docs, found)
 
-    def _find(self, worktree: Worktree, code: Snapshot) -> dict[str, Document]:
+    def _find(self, worktree: Worktree, code: Snapshot, links: list[tuple[str, str]]) -> dict[str, Document]:
         kind_of, blobs = classifier(worktree.settings.docs), code.blobs
         kinds = ((path, kind_of(path)) for path in in_turns(sorted(blobs)))
         found = {path: Document(path, blobs[path], kind) for path, kind in kinds if kind}
         is_excluded = matcher(worktree.settings.docs.exclude, "docs.exclude")
         # Each pair is a file that is read as instructions, and the name under which a host finds it.
         due = [(path, path) for path, each in found.items() if each.kind == "instructions"]
-        due += self._links(worktree)
+        due += links
         for path, entry in due:
             if path not in blobs or is_excluded(path) or not is_prose(path):
                 continue
@@ -85,10 +84,19 @@ class DocumentSets:
                 due += [(imported, entry) for imported in self._imported(code, path)]
         return found
 
+    def content(self, code: Snapshot, path: str) -> Content:
+        key = (code.blobs[path], path.lower().endswith(".rst"))
+        if (content := self._contents.get(key)) is None:
+            text = code.text(path)
+            with unlocked():
+                content = read_document(path, text or "")
+            if text is not None:
+                self._contents.put(key, content, len(text) + 100)
+        return content
+
     def _imported(self, code: Snapshot, path: str) -> list[str]:
-        blob = code.blobs[path]
-        if (names := self._imports.get(blob)) is None:
-            names = self._imports.put(blob, _IMPORT.findall(code.text(path) or ""))
+        mentions = self.content(code, path).mentions if "@" in (code.text(path) or "") else ()
+        names = (each.text for each in mentions if each.is_import)
         return [posixpath.normpath(posixpath.join(posixpath.dirname(path), name)) for name in names]
 
     def _links(self, worktree: Worktree) -> Iterator[tuple[str, str]]:
@@ -113,14 +121,7 @@ class DocumentSet:
         return [each for each in self.by_path.values() if each.kind == "decision"]
 
     def content(self, document: Document) -> Content:
-        key = (document.blob, document.path.lower().endswith(".rst"))
-        if (content := self._shared.contents.get(key)) is None:
-            text = self.code.text(document.path)
-            with unlocked():
-                content = read_document(document.path, text or "")
-            if text is not None:
-                self._shared.contents.put(key, content, len(text) + 100)
-        return content
+        return self._shared.content(self.code, document.path)
 
     def quoting(self, words: Collection[str], among: Iterable[Document] | None = None) -> Iterator[Document]:
         """At least the documents with one of these words in a mention."""
@@ -147,8 +148,7 @@ class DocumentSet:
         if posixpath.basename(document.path) in INSTRUCTION_NAMES:
             return ()
         fields = self.content(document).front_matter
-        given = next((fields[name] for name in _GLOB_FIELDS if fields.get(name)), "")
-        listed = ",".join(map(str, given)) if isinstance(given, list) else str(given)
+        listed = next((fields[name] for name in _GLOB_FIELDS if fields.get(name)), "")
         globs = [
             glob
             for each in re.findall(r"(?:[^,{\s]|\{[^{}]*\})+", listed)

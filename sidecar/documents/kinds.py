@@ -25,21 +25,25 @@ _GUIDE = re.compile(
     rf"(?:.*/)?(?:(?:readme|contributing|architecture|development|hacking)(?:[._-][\w-]+)?|(?:docs?|documentation)/.+){_PROSE}",
     re.I,
 )
-_NEVER = re.compile(
-    rf"(?:^|/)(?:change[-_]?logs?|changes|history|news|updates|releases?|release[-_]?notes|whats[-_]?new)(?:[-_.]v?\d[^/]*)?(?:/|{_PROSE}$)"
-    r"|(?:^|/)changelog[^/]*$|(?:^|/)(?:node_modules|vendor|third[-_]party|testdata|fixtures|__fixtures__)/",
+_FOREIGN = re.compile(r"(?:^|/)(?:node_modules|vendor|third[-_]party|testdata|fixtures|__fixtures__)/", re.I)
+_CHANGES = r"(?:change[-_]?logs?|changes|history|news|updates|releases|release[-_]?notes|whats[-_]?new)"
+_CHANGELOG = re.compile(
+    rf"(?:^|/)(?:{_CHANGES}(?:[-_.]v?\d[^/]*)?{_PROSE}|changelog[^/]*)$|(?:^|/)docs?/(?:.*/)?{_CHANGES}/",
     re.I,
 )
 _DATED = re.compile(
     r"(?:^|/)(?:plans?|proposals?|rfcs?|archived?|blog|_?posts|post-?mortems?|incidents|reviews|migrations?|old"
-    r"|versioned_docs|meetings?)/|20\d\d-?[01]\d-?[0-3]\d|(?:/|[-_])(?:plan|proposal|findings)\.\w+$"
-    r"|/(?:upgrad|migrat)[^/]*$|[-_/](?:phase|sprint|milestone)[-_]?\d|/v\d+[-_]notes/",
+    r"|versioned_docs|(?:previous|older)[-_]versions|meetings?)/|20\d\d-?[01]\d-?[0-3]\d|(?:/|[-_])(?:plan|proposal|findings)\.\w+$"
+    r"|/(?:upgrad(?:e|ing)|migrati(?:on|ng))(?:[-_](?:guide|from|to|v?\d)[^/]*)?\.\w+$"
+    r"|[-_/](?:phase|sprint|milestone)[-_]?\d|/v\d+[-_]notes/",
     re.I,
 )
 _TEST_FILE = re.compile(
     r"(?:^|[/_.-])(?:[Tt]ests?|specs?|mocks?|__tests__|__mocks__|examples?)[/_.]|[a-z]Tests?\."
 )
-_INDEX = re.compile(r"(?:^|/)(?:readme|index|[^/]*template[^/]*)\.\w+$", re.I)
+_INDEX = re.compile(
+    r"(?:^|/)(?:readme|index|changelog|(?:adr|0+|x+|n+)?[-_]*(?:adr[-_])?template)\.\w+$", re.I
+)
 
 
 @lru_cache(maxsize=8)
@@ -52,13 +56,13 @@ def classifier(settings: DocsSettings) -> Callable[[str], DocumentKind | None]:
         is_added = bool(settings.include) and is_included(path) and is_prose(path)
         if not (is_added or path.lower().endswith(("md", "mdx", "mdc", "markdown", "rst", "rules"))):
             return None
-        if is_excluded(path) or (_NEVER.search(path) and not is_added):
+        if is_excluded(path) or (_FOREIGN.search(path) and not is_added):
             return None
         if _INSTRUCTIONS.fullmatch(path) and not _is_page_on_agents(path):
             return "instructions"
         if _DECISION.fullmatch(path) and not _INDEX.search(path):
             return "decision"
-        return "guide" if is_added or _GUIDE.fullmatch(path) else None
+        return "guide" if is_added or (_GUIDE.fullmatch(path) and not _CHANGELOG.search(path)) else None
 
     return kind_of
 

@@ -33,15 +33,19 @@ def is_named(definition: Definition, mention: Mention) -> bool:
 
 
 def respelled(mention: Mention, was: str, now: str) -> str:
-    """The mention with each part that has changed replaced: `auth.verify` becomes `tokens.check`."""
+    """The mention, with each part that has changed replaced.
+
+    `Session.verify` becomes `Login.check`, and `auth.verify` becomes `tokens.check` once it has moved. The
+    variable in `session.verify` is left alone.
+    """
     old, new = _full_name(was)[::-1], _full_name(now)[::-1]
-    pieces = re.split(r"(\w[\w$]*)", mention.text)
-    for index in range(1, len(pieces), 2):
-        at = next((at for at, part in enumerate(old) if folded(part) == folded(pieces[index])), None)
-        at = 0 if index == len(pieces) - 2 else at
-        is_kept = at is None or at >= len(new) or old[at] == new[at] or (at > 0 and old[at] in new[1:])
-        if at is not None and not is_kept:
-            pieces[index] = new[at].rstrip("?!")
+    pieces = re.split(r"(\w[\w$]*)", mention.text)  # the parts are at the odd places
+    for index in range(1, len(pieces) - 2, 2):
+        level = old.index(pieces[index], 1) if pieces[index] in old[1:] else len(new)
+        if level < len(new) and pieces[index] not in new[1:]:
+            pieces[index] = new[level]
+    if old[0] != new[0]:
+        pieces[-2] = new[0].rstrip("?!")
     return "".join(pieces)
 
 
@@ -96,6 +100,9 @@ class Meanings:
                 else None
             )
         return own[0].id if all(map(is_test_file, rivals)) else None
+
+    def is_defined(self, mention: Mention) -> bool:
+        return any(is_named(each, mention) for each in self._elsewhere(mention.parts[-1], ""))
 
     def _elsewhere(self, name: str, path: str) -> list[Definition]:
         worktree, code = self._worktree, self._code

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from sidecar.api.documents import Passage, PassageMatch
 from sidecar.documents.decisions import cited_in, ended_status, summary_of
 from sidecar.documents.document_set import Document, DocumentSet
-from sidecar.documents.names import Meanings
+from sidecar.documents.names import Meanings, is_named
 from sidecar.documents.text.model import Block
+from sidecar.repo.names import Definition
 from sidecar.repo.targets import Target
 from sidecar.store.locks import in_turns
 from sidecar.syntax.ids import SymbolId, path_of, symbol_id
@@ -16,7 +17,7 @@ from sidecar.text.wording import shorten
 
 _LONGEST_TEXT = 600
 _KIND_ORDER = ("instructions", "decision", "guide")
-_MATCH_ORDER = ("exact", "cited", "inside", "container", "governs", "words")
+_MATCH_ORDER = ("cited", "exact", "inside", "container", "governs", "words")
 _MOST_OF_A_GUIDE = 2
 _MOST_GOVERNING = 5
 
@@ -52,6 +53,17 @@ def attached(documents: DocumentSet, meanings: Meanings, path: str) -> dict[str,
     return found
 
 
+def under_former_names(documents: DocumentSet, meanings: Meanings, ids: list[str]) -> Iterator[Hit]:
+    """Nobody updates a decision record, so it goes on naming a symbol as it was called then."""
+    for former in map(SymbolId.parse, ids):
+        was = Definition(former.path, former.name, former.key, former.qualified, "function", "")
+        for record in documents.quoting([was.name], documents.decisions):
+            for block in documents.content(record).blocks:
+                named = (each for each in block.about if each.kind == "symbol" and is_named(was, each))
+                if any(not (each.is_ordinary_word or meanings.is_defined(each)) for each in named):
+                    yield Hit(record, block, "exact")
+
+
 def hits_at(
     documents: DocumentSet, meanings: Meanings, target: Target, in_file: dict[str, list[Hit]]
 ) -> Iterator[Hit]:
@@ -83,7 +95,9 @@ def _on_folders(documents: DocumentSet, meanings: Meanings, target: Target, leve
                 for each in block.about
                 if words[0] in each.text and each.kind == "path"
             ]
-            if folder in named:
+            # Guides name `src/` in passing.
+            is_telling = is_folder or document.kind != "guide" or document.folder == folder
+            if folder in named and is_telling:
                 yield Hit(
                     document, block, "exact" if is_folder else "container", 0 if is_folder else levels + 1
                 )
@@ -148,7 +162,7 @@ def as_passage(documents: DocumentSet, hit: Hit) -> Passage:
     document, block = hit.document, hit.block
     is_decision, title = document.kind == "decision", documents.content(document).title
     # Every record has a "Decision", so its title is what tells them apart.
-    heading = ": ".join(dict.fromkeys(filter(None, (title * is_decision, block.heading))))
+    heading = ": ".join(dict.fromkeys(filter(None, (title if is_decision else "", block.heading))))
     return Passage(
         document.path,
         block.line,

@@ -25,7 +25,8 @@ from sidecar.repo.snapshot import Snapshot
 from sidecar.repo.targets import Target
 
 MOST_UNASKED = 2
-_MOST_ASKED = 5
+_MOST_ASKED = 6
+_MOST_RENAMES = 5
 _MOST_TARGETS = 20
 
 
@@ -99,6 +100,11 @@ class Documents(Service):
         for target in targets if documents.by_path else ():
             in_file = {} if target.kind == "folder" else self._attached(meanings, documents, target.path)
             hits += passages.hits_at(documents, meanings, target, in_file)
+            if target.key and target.exists and documents.decisions and call.worktree.is_scanned:
+                renames = self._history.timeline(call, target, _MOST_RENAMES, ["renamed"])
+                hits += passages.under_former_names(
+                    documents, meanings, [each.previous for each in renames if each.previous]
+                )
         return documents, passages.ranked(documents, hits)
 
     def _readable(self, call: Call) -> tuple[Meanings, DocumentSet]:
@@ -109,7 +115,10 @@ class Documents(Service):
         return Meanings(worktree, worktree.code, self._definitions), self._sets.of(worktree, worktree.code)
 
     def _attached(self, meanings: Meanings, documents: DocumentSet, path: str) -> dict[str, list[Hit]]:
-        known, key = self._in_files.setdefault(documents.code, {}), (documents.settings, path)
+        known, key = (
+            self._in_files.setdefault(documents.code, {}),
+            (documents.settings, len(documents.by_path), path),
+        )
         if key not in known:
             known[key] = passages.attached(documents, meanings, path)
         return known[key]
@@ -153,7 +162,8 @@ def _chosen(call: Call, documents: DocumentSet, raw: str | None) -> list[Documen
     chosen = [each for each in documents.by_path.values() if target.holds(each.path)]
     if target.path and not chosen:
         raise invalid(
-            f"{target.id} is no document, and holds none.",
-            "Name a document or a folder of them. The setting docs.include adds others.",
+            f"{target.id} is not a document that Sidecar reads, or a folder with one.",
+            "The setting docs.include adds files to those that it reads.",
         )
-    return [each for each in chosen if not each.is_dated] or chosen * bool(target.path)
+    current = [each for each in chosen if not each.is_dated]
+    return chosen if target.path and not current else current

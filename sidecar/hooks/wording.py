@@ -131,7 +131,9 @@ def left_behind(found: Sequence[LeftBehind]) -> list[str]:
         uses = list(group)
         places = shorten(listed((f"{each.path}:{each.line}" for each in uses), _USES), 800)
         lines.append(f"- {left_behind_of(msgspec.to_builtins(uses[0]), len(uses))} {places}")
-    return ["\n".join(["This edit leaves uses behind:", *lines[:_NOTES_IN_DOUBT]])] if lines else []
+    if (more := len(lines) - _NOTES_IN_DOUBT) > 0:
+        lines[_NOTES_IN_DOUBT:] = [f"And {counted(more, 'more symbol')}: `sidecar impact` lists them all."]
+    return ["\n".join(["This edit leaves uses behind:", *lines])] if lines else []
 
 
 def dead_references(found: Sequence[DeadReference]) -> list[str]:

@@ -1,19 +1,19 @@
 """Whether a call's arguments fit a function's parameters, by their number and names alone."""
 
+from itertools import takewhile
 from typing import NamedTuple
 
 from sidecar.fleet.conflicts.signatures import Words, bracketed
 from sidecar.repo.snapshot import Snapshot
 from sidecar.syntax.language.settings import language_of
-from sidecar.syntax.model import Located, Reference, Statement
+from sidecar.syntax.model import Located
 
-_REST = frozenset(("...", "vararg", "params"))
 _SPREADS = ("*", "**", "...")
 
 
 class Parameter(NamedTuple):
     words: frozenset[str]
-    """Its name is among them, wherever the language puts it."""
+    """Its name is among them, wherever the language puts it. None are if it cannot be passed by name."""
     is_optional: bool
     is_positional: bool
 
@@ -55,25 +55,42 @@ def parameters_of(code: Snapshot, located: Located) -> Parameters | None:
     parts = bracketed(words[ends[0] :], "()[]{}<>")
     if parts and not set(language.selves).isdisjoint(parts[0][:4]) and ":" not in parts[0][:2]:
         parts = parts[1:]
-    named, takes_more, takes_any_keyword, is_positional = [], False, False, True
+    if any("lambda" in part for part in parts):  # its commas divide no parameters
+        return None
+    named: list[Parameter] = []
+    takes_more, takes_any_keyword, is_positional = False, False, True
     for part in parts:
+        declared = [part[0], *takewhile(lambda word: word != "=", part[1:])]
         if part[0] == "**":
             takes_any_keyword = True
-        elif part[0] == "*" or not _REST.isdisjoint(part):
+        elif _is_rest(declared):
             takes_more, is_positional = takes_more or part != ["*"], False
-        elif part not in (["/"], ["void"]):
-            named.append(Parameter(frozenset(part), "=" in part or part[1:2] == ["?"], is_positional))
+        elif part == ["/"]:
+            named = [each._replace(words=frozenset()) for each in named]
+        elif part != ["void"]:
+            named.append(
+                Parameter(frozenset(declared), declared != part or part[1:2] == ["?"], is_positional)
+            )
     decorators = tuple(words[: ends[0]]) if "@" in words[: ends[0]] else ()
     return Parameters(tuple(named), takes_more, takes_any_keyword, decorators)
 
 
-def calls_at(code: Snapshot, path: str, use: Reference) -> tuple[Statement | None, list[list[Words]]]:
-    """The statement of a use, and the arguments of its call. No arguments if they cannot be counted."""
-    for statement in code.parser.statements(path, code.text(path) or "", use.line, use.line):
+def _is_rest(declared: Words) -> bool:
+    """`*args`, `vararg a` and `String... a`, but not `a: tuple[int, ...]` or `params: int`."""
+    has_keyword = declared[0] in ("vararg", "params") and declared[1:2] not in ([], [":"])
+    has_dots = any(
+        word == "..." and declared[at + 1 : at + 2] not in (["]"], [","]) for at, word in enumerate(declared)
+    )
+    return declared[0] == "*" or has_keyword or has_dots
+
+
+def arguments_at(code: Snapshot, path: str, name: str, line: int) -> list[Words] | None:
+    """Those of the call of `name` at a line. None if there is no one call, or they cannot be counted."""
+    for statement in code.parser.statements(path, code.text(path) or "", line, line):
         words = list(statement.words)
-        places = [at for at, word in enumerate(words) if word == use.name]
+        places = [at for at, word in enumerate(words) if word == name]
         if len(places) == 1 and words[places[0] + 1 : places[0] + 2] == ["("]:
             call = bracketed(words[places[0] :])
             is_spread = any(each[0] in _SPREADS or each[-1] == "..." or "lambda" in each for each in call)
-            return statement, [] if is_spread else [call]
-    return None, []
+            return None if is_spread else call
+    return None

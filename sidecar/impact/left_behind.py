@@ -13,7 +13,7 @@ from itertools import islice
 from sidecar.api.impact import LeftBehind
 from sidecar.fleet.conflicts.references import is_common_name
 from sidecar.fleet.conflicts.signatures import constructed
-from sidecar.impact.arguments import Parameters, calls_at, parameters_of
+from sidecar.impact.arguments import Parameters, arguments_at, parameters_of
 from sidecar.repo.names import NameIndex
 from sidecar.repo.snapshot import Snapshot
 from sidecar.store.locks import in_turns
@@ -76,7 +76,8 @@ class _Search:
         is_member = bool(candidate.id.owner.key)
         for path, use in self._uses(candidate):
             heirs = self._namesakes(name)
-            if any(self._resolve(path, use, each) in ("certain", "name" * is_member) for each in heirs):
+            leads = {self._resolve(path, use, each) for each in heirs}
+            if "certain" in leads or (is_member and "name" in leads):
                 continue
             imports = self._after.uses(path).imports
             is_imported = any(each.alias == use.name or each.name == name for each in imports)
@@ -123,11 +124,13 @@ class _Search:
                 yield LeftBehind(old.id, path, use.line, "signature")
 
     def _no_longer_fits(self, path: str, use: Reference, was: Parameters, now: Parameters) -> bool:
-        statement, calls = calls_at(self._after, path, use)
-        if not (statement and any(was.accept(call) and not now.accept(call) for call in calls)):
+        before, call = self._before, arguments_at(self._after, path, use.name, use.line)
+        if call is None or not was.accept(call) or now.accept(call):
             return False
-        lines = (self._after.text(path) or "").split("\n")[use.line - 1 : statement.end_line]
-        return "\n".join(lines) in (self._before.text(path) or "") or path not in self._before.blobs
+        if before.blobs.get(path) in (None, self._after.blobs[path]):
+            return True
+        earlier = (each for each in before.uses(path).references if each.name == use.name)
+        return any(arguments_at(before, path, use.name, each.line) == call for each in earlier)
 
     def _is_still_offered(self) -> bool:
         """Whether its file keeps the name: for a twin, as an import or alias, or through a base class."""
@@ -140,7 +143,9 @@ class _Search:
         ):
             return True
         owner = SymbolId.parse(old.id).owner
-        if not owner.key and any(each.alias == name for each in self._after.uses(old.path).imports):
+        language = language_of(old.path)
+        may_be_imported = not owner.key or (language and language.implicit_self)
+        if may_be_imported and any(each.alias == name for each in self._after.uses(old.path).imports):
             return True
         if owner.key and (holder := self._after.find(str(owner))) and self._may_inherit(holder):
             return self._new is None or self._new.symbol.name == name or bool(self._namesakes(name))

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 
 import msgspec
 
@@ -84,7 +83,11 @@ class ProjectDocuments:
         left_behind = []
         if self._has_code_changed:
             self._has_code_changed = False
-            left_behind = await self._ask({"base": "HEAD"})
+            try:
+                left_behind = await self._ask({"base": "HEAD"})
+            except SidecarError:
+                self._has_code_changed = True
+                raise
             known = self._uncommitted
             if known is not None and (
                 news := [each for each in left_behind if (each.doc, each.name) not in known]
@@ -96,10 +99,16 @@ class ProjectDocuments:
         documents = {path for path, found in self._passages.items() if found.is_document}
         for path in sorted(documents | self.dead.keys()):
             text, references = self._text(path), []
-            with suppress(SidecarError):  # it is gone, or is no document any more
+            try:
                 references = await self._ask(
                     {"target": path}, {path: text} if path in self._open_files() else {}
                 )
+            except SidecarError as error:
+                if error.code not in (
+                    "NOT_FOUND",
+                    "INVALID_PARAMS",
+                ):  # it is gone, or is no document any more
+                    raise
             self._place(path, text, references)
 
     async def _ask(

@@ -172,8 +172,9 @@ class Resolver:
         defined = self._names.containing(self._code, max(re.findall(r"\w+", name), key=len, default=name))
         matches = sorted(each for each in defined if _ends_with(each, text, with_module=True))
         # A heading, test or key that is named after a function does not make the function ambiguous.
-        best = min(map(_rank, matches), default=0)
-        return [match for match in matches if _rank(match) == best][:_MAX_CANDIDATES]
+        ranks = {match: (_rank(match), match.name != name) for match in matches}
+        best = min(ranks.values(), default=None)
+        return [match for match in matches if ranks[match] == best][:_MAX_CANDIDATES]
 
     def _missing(self, raw: str) -> SidecarError:
         head, key = SymbolId.parse(raw.strip())

@@ -18,7 +18,8 @@ def fate_of(reference: Mapping[str, Any]) -> str:
     elif reference["kind"] == "symbol" and "::" in was:
         what += f" from {_code(_home(was))}"
     when = f" in {commit[:7]}" if commit else " (not committed)"
-    return f"{_code(reference['name'])} was {what}{when}"
+    also = ", and its code changed too" if reference.get("changed") else ""
+    return f"{_code(reference['name'])} was {what}{when}{also}"
 
 
 def left_behind_of(use: Mapping[str, Any], count: int) -> str:

@@ -49,7 +49,9 @@ def counted_documents(by_kind: Mapping[Any, int]) -> str:
 
 def commit_body(body: str) -> str:
     """Without the lines that say who signed it, what it closes and how it was tested."""
-    return re.sub(r"\n\s*\n", "\n\n", _BOILERPLATE.sub("", body[:4000])).strip()
+    paragraphs = re.split(r"\n\s*\n", _BOILERPLATE.sub("", body[:4000]).strip())
+    # A squashed commit lists its parts' summaries, each as a paragraph.
+    return re.sub(r"(?m)^(\* .*)\n\n(?=\* )", r"\1\n", "\n\n".join(dict.fromkeys(paragraphs)))
 
 
 def and_more(hidden: int) -> str:

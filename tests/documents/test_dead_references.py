@@ -77,6 +77,14 @@ MOVED = {"src/billing/cards.py": None, "src/payments/cards.py": BILLING}
         ),
         ("AGENTS.md", "| a |\n|---|\n| `./src/billing/` |", ("./src/billing/", "./src/payments/")),
         ("AGENTS.md", "## In `src/`\n\n- `billing`: money\n- `billing/`", ("billing/", "payments/")),
+        ("AGENTS.md", "`src/billing/*.py`", ("src/billing/", "src/payments/")),
+        (
+            ".cursor/rules/a.mdc",
+            "---\nglobs: *.ts,src/billing/**\n---\nCents.",
+            ("src/billing/", "src/payments/"),
+        ),
+        ("README.md", '<p>\n<a href="src/billing">it</a>\n</p>', ("src/billing", "src/payments")),
+        ("README.md", "[it]: <src/billing>", ("src/billing", "src/payments")),
         ("src/CLAUDE.md", "`billing/cards.py`", ("billing/cards.py", "payments/cards.py")),
         (
             "docs/pay.md",
@@ -101,6 +109,32 @@ def test_a_path_is_rewritten_in_its_own_style(project, doc, text, expected):
     repo = project({doc: text + "\n"})
     repo.commit("Move", MOVED)
     assert dead(repo) == [expected]
+
+
+def test_a_links_label_and_a_command_stay_right(project):
+    repo = project({"AGENTS.md": "[src/auth.py](src/auth.py), `python src/auth.py -v`\n"})
+    repo.git("mv", "src/auth.py", "src/log in.py")
+    assert [new for _, new in dead(repo)] == ["src/log%20in.py", "src/log%20in.py", "'src/log in.py'"]
+
+
+@pytest.mark.parametrize("left_out", ["blob:none", "tree:0"])
+def test_a_partial_clone_gives_no_false_all_clear(project, left_out):
+    repo = project({"AGENTS.md": "`verify_token`\n", "use.py": "from src.auth import verify_token\n"})
+    rename(repo)
+    repo.commit("Rename")
+    repo.git("config", "uploadpack.allowFilter", "true")
+    clone = repo.clone("partial", f"--filter={left_out}")
+    assert [clone.call("check_docs", base=base)["complete"] for base in (None, "HEAD^")] == [False, False]
+    clone.git("diff", "HEAD^", "HEAD")
+    assert dead(clone, base="HEAD^") == [("verify_token", "check_token")]
+
+
+def test_a_rename_that_changes_the_code_says_so_and_an_old_reexport_hides_none(project):
+    repo = project({"AGENTS.md": "`charge_card`\n"})
+    repo.commit("Move", {"src/billing/cards.py": "from src.pay import charge_card\n", "src/pay.py": BILLING})
+    repo.write({"src/pay.py": BILLING.replace("charge_card", "refund_card").replace("<=", ">=")})
+    [found] = repo.call("check_docs")["references"]
+    assert (found["replacement"], found["changed"]) == ("refund_card", True)
 
 
 def test_a_file_that_was_split_has_no_successor(project):
@@ -136,6 +170,8 @@ def test_a_bare_file_name_lives_wherever_the_file_is(project):
             ("auth.verify_token", "auth.check_token"),
         ),
         ("`src/auth.py::verify_token`", "verify_token", "check_token", ("verify_token", "check_token")),
+        ("`session.verify()`", "def verify(", "def validate(", ("session.verify", "session.validate")),
+        ("`(*Session).verify`", "def verify(", "def validate(", ("verify", "validate")),
         ("`run`", "def run(", "def run_all(", ("run", "run_all")),
         ("## `MAX_TRIES`", "MAX_TRIES", "MOST_TRIES", ("MAX_TRIES", "MOST_TRIES")),
     ],
@@ -246,6 +282,8 @@ def test_no_alarm(project, text):
     [
         "`charge_card` refunds what was deleted.",
         "`charge_card` is used to take money.",
+        "## Upgrading dependencies\n\nCall `charge_card`.",
+        "`charge_card` no longer rounds.",
         "The cache was removed. Call `charge_card` directly.",
         "Take money (e.g. fees) with `charge_card`.",
         "Call `charge_card`.\n\nCall `run`. <!-- sidecar: ignore -->",
@@ -320,7 +358,7 @@ def test_decision_records_are_historical_and_plans_and_changelogs_are_passed_ove
     assert [(each["doc"], each["historical"]) for each in found] == [(paths[0], True)]
     assert dead(repo, historical=False) == []
     assert [each["historical"] for each in repo.call("check_docs", target=paths[1])["references"]] == [True]
-    assert "no document" in repo.refused("INVALID_PARAMS", "check_docs", target="notes.md").message
+    assert "not a document" in repo.refused("INVALID_PARAMS", "check_docs", target="notes.md").message
     repo.write({".sidecar/config.toml": '[docs]\ninclude = ["notes.md"]\nexclude = ["docs/"]\n'})
     assert [each["doc"] for each in repo.call("check_docs")["references"]] == ["notes.md"]
 
@@ -395,7 +433,9 @@ def test_fix_changes_those_bytes_and_no_others(sandbox, saved):
     (repo.root / "AGENTS.md").chmod(0o664)
     rename(repo)
     listing = repo.cli("docs", status=1).stdout
-    assert "2 dead references" in listing and "1 in decision records" in listing and "docs/adr" not in listing
+    assert (
+        "2 dead references" in listing and "1 historical reference" in listing and "docs/adr" not in listing
+    )
     assert "2 fixed" in repo.cli("docs", "--fix").stdout
     assert (repo.root / "AGENTS.md").read_bytes() == saved(TEXT.replace("`verify_token", "`check_token"))
     assert (repo.root / "AGENTS.md").stat().st_mode & 0o777 == 0o664

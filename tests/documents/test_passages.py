@@ -1,5 +1,7 @@
 import pytest
 
+from sidecar.api.settings import DocsSettings
+from sidecar.documents.kinds import classifier
 from tests.documents.conftest import BILLING
 
 RECORD = """
@@ -130,6 +132,7 @@ def test_instructions_govern_their_folder_their_globs_and_what_they_import(proje
             "src/billing/CLAUDE.md": "Amounts are cents.\n\n@../../rules/money.md\n",
             "rules/money.md": "Never use floats.\n",
             ".cursor/rules/auth.mdc": "---\nglobs: **/auth.{py,pyi}, *.ts\n---\nLog no token.\n",
+            ".github/instructions/go.instructions.md": '---\napplyTo: [\n  "**/*.go"\n]\n---\nWrap errors.\n',
             ".claude/rules/web.md": "---\npaths:\n  - web/**\n---\nNo inline styles.\n",
         }
     )
@@ -139,6 +142,7 @@ def test_instructions_govern_their_folder_their_globs_and_what_they_import(proje
     ]
     assert passages(repo, "verify_token") == [(".cursor/rules/auth.mdc", 4, "governs")]
     assert passages(repo, "web/new.css") == [(".claude/rules/web.md", 5, "governs")]
+    assert passages(repo, "cmd/new.go") == [(".github/instructions/go.instructions.md", 6, "governs")]
     assert passages(repo, ".") == [("AGENTS.md", 1, "governs")]
 
 
@@ -177,3 +181,42 @@ def test_relevant_passages_take_only_the_room_that_notes_leave(project):
     assert [each["match"] for each in reply["passages"]] == ["exact", "words"]
     tight = repo.call("get_relevant_memory", targets=["verify_token"], max_tokens=260)
     assert (len(tight["memories"]), tight["passages"]) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("path", "kind"),
+    [
+        ("src/history/AGENTS.md", "instructions"),
+        ("tools/release/README.md", "guide"),
+        ("docs/agents.md", "guide"),
+        ("docs/adr/0003-prompt-templates.md", "decision"),
+        ("docs/adr/0000-template.md", "guide"),
+        ("docs/releases/2.0.md", None),
+        ("docs/CHANGES.rst", None),
+        ("vendor/x/AGENTS.md", None),
+    ],
+)
+def test_kinds(path, kind):
+    assert classifier(DocsSettings())(path) == kind
+
+
+def test_odd_text_fails_no_call(project):
+    badges = "[![Build](https://example.com/b.svg)](https://example.com/x)" * 40
+    titles = {"1": r"\ud83d\ude00 retry", "2": r"C:\Uffffffff"}
+    repo = project(
+        {f"adr/{n}.md": f'---\ntitle: "{title}"\n---\n{n} on `charge_card`.\n' for n, title in titles.items()}
+    )
+    repo.write({"README.md": f"{badges} {'@a' * 40} {'a:' * 5000} and `charge_card`\n"})
+    found = repo.call("get_memory_by_path", path="charge_card")["passages"]
+    assert (len(found), found[0]["heading"]) == (3, "😀 retry")
+
+
+def test_a_record_stays_on_its_symbol_through_a_rename(project):
+    repo = project({"docs/adr/1-pay.md": "`charge_card` is synchronous on purpose.\n"})
+    repo.edit("src/billing/cards.py", "charge_card", "bill_card")
+    assert passages(repo, "bill_card") == [("docs/adr/1-pay.md", 1, "exact")]
+    repo.commit()
+    repo.index()
+    assert passages(repo, "bill_card") == [("docs/adr/1-pay.md", 1, "exact")]
+    repo.write({"src/new.py": "def charge_card():\n    pass\n"})
+    assert passages(repo, "bill_card") == []

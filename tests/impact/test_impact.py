@@ -165,3 +165,17 @@ def test_markdown_fits_a_comment_and_users_text_stays_text(sandbox):
     html = MarkdownIt().render(page)
     outside = re.sub(r"(?s)<code.*?</code>", "", html)
     assert "@octocat" in html and not re.search(r"octocat|#12|<img|<b>|<a |example\.com", outside)
+
+
+def test_a_moved_file_and_a_name_on_many_lines_take_one_line_each(sandbox):
+    repo = sandbox.repo(files={"pay.py": PAY, "AGENTS.md": "- `pay.py`\n- `pay.py`\n"})
+    repo.write({"pay.py": None, "shop/pay.py": PAY.replace("range(3)", "range(4)")})
+    assert repo.cli("impact").stdout.split("\n")[2:] == [
+        "Dead references",
+        "  pay.py was moved to shop/pay.py (not committed): AGENTS.md:1, AGENTS.md:2",
+        "",
+        "Changes, by file",
+        "  shop/pay.py moved from pay.py",
+        "    │ retry: moved, body, was pay.py::retry",
+        "",
+    ]

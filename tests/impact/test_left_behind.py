@@ -30,6 +30,10 @@ def left(repo):
         ({"shop/prices.py": f"def gross(items, *, rate):{BODY}"}, ALL[2:]),
         ({"shop/prices.py": f"def gross(items, rate, currency='EUR'):{BODY}"}, []),
         ({"shop/prices.py": f"def gross(items: dict[str, int], rate: float) -> float:{BODY}"}, []),
+        ({"shop/prices.py": f"def gross(items, vat=rate):{BODY}"}, ALL[1:2]),
+        ({"shop/prices.py": f"def gross(items, rate, /):{BODY}"}, ALL[1:2]),
+        ({"shop/prices.py": f"def gross(items: tuple[int, ...], rate):{BODY}"}, []),
+        ({"shop/prices.py": f"def gross(items, rate, key=lambda a, b: a):{BODY}"}, []),
         ({"shop/prices.py": f"def gross(*args, **options):{BODY}"}, []),
         ({"shop/prices.py": f"@with_db\ndef gross(db, items, rate):{BODY}"}, []),
         ({"shop/prices.py": f"def with_tax(items, rate):{BODY}\n\ngross = with_tax\n"}, []),
@@ -98,6 +102,16 @@ def test_a_method_may_be_inherited_and_a_constructor_is_called_by_its_class(core
     assert left(repo) == ["cart.py:3"]
     repo.write(files | {"cart.py": files["cart.py"].replace("(self, a)", "(self, a, b)")})
     assert left(repo) == ["use.py:3"]
+
+
+def test_a_static_import_can_take_a_methods_place(core):
+    method = "  static int narrow(long x) { return (int) x; }\n"
+    text = f"package a;\nclass A {{\n{method}  int go() {{ return narrow(1); }}\n}}\n"
+    repo = core.repo(files={"a/A.java": text})
+    repo.write({"a/A.java": text.replace(method, "")})
+    assert left(repo) == ["a/A.java:3"]
+    repo.edit("a/A.java", "class A", "import static b.B.narrow;\nclass A")
+    assert left(repo) == []
 
 
 def test_an_agent_is_told_once(core):

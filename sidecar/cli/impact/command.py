@@ -10,7 +10,7 @@ from sidecar.cli.call import shell_client
 from sidecar.cli.check import no_workflow_commands
 from sidecar.cli.docs import COULD_NOT_RUN
 from sidecar.cli.impact.markdown import as_markdown
-from sidecar.cli.impact.page import Quoted, Section, sections, summary
+from sidecar.cli.impact.page import Quoted, Section, in_a_line, sections, summary
 from sidecar.cli.output import (
     Json,
     dim,
@@ -77,13 +77,11 @@ def _print_text(headline: str, found: list[Section]) -> None:
     for section in found:
         say("\n" + styled(section.title, "yellow" if section.needs_attention else None, bold=True))
         for item in section.items:
-            say(
-                " ",
-                *(
-                    styled(shorten(each, 500), bold=True) if isinstance(each, Quoted) else plain(each)
-                    for each in item.words
-                ),
+            words = (
+                styled(shorten(each, 500), bold=True) if isinstance(each, Quoted) else plain(each)
+                for each in item.words
             )
+            say(" ", in_a_line(words))
             for line in item.text.splitlines():
                 say(dim("    │"), plain(line))
             if item.diff:

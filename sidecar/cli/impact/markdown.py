@@ -8,7 +8,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from sidecar.cli.impact.page import Item, Quoted, Section
+from sidecar.cli.impact.page import Item, Quoted, Section, in_a_line
 from sidecar.text.markdown import code_span, fenced
 from sidecar.text.wording import printable, shorten
 
@@ -46,7 +46,7 @@ def _fitting(items: list[Item], room: int) -> Iterator[str]:
 
 
 def _item(item: Item) -> str:
-    words = " ".join(
+    words = in_a_line(
         code_span(shorten(each, 500)) if isinstance(each, Quoted) else each for each in item.words
     )
     text = "\n".join(part for line in item.text.splitlines() for part in textwrap.wrap(line, _WIDTH))

@@ -25,6 +25,11 @@ class Item(NamedTuple):
     diff: str = ""
 
 
+def in_a_line(words: Iterable[str]) -> str:
+    """An item's words, each as its format writes it."""
+    return "".join(each if each[:1] in ",:" else f" {each}" for each in words).strip()
+
+
 class Section(NamedTuple):
     title: str
     items: list[Item]
@@ -37,14 +42,10 @@ def sections(reply: Json) -> list[Section]:
     quiet = [each for each in notes if each not in doubted and each["effect"] in _QUIET_EFFECTS]
     added = [each for each in notes if each not in doubted and each["effect"] == "added"]
     touched = [each for each in notes if not any(each in group for group in (doubted, quiet, added))]
-    dead = reply["dead_references"]
     found = [
         Section("Notes that may no longer hold", list(map(_note, doubted))),
         Section("Notes confirmed, edited, closed or deleted", list(map(_note, touched))),
-        Section(
-            "Dead references",
-            [Item((Quoted(f"{each['doc']}:{each['line']}"), *_with_code(fate_of(each)))) for each in dead],
-        ),
+        Section("Dead references", list(_dead(reply["dead_references"]))),
         Section("Uses left behind", list(_left_behind(reply["left_behind"]))),
         Section("Collisions with other branches", list(_collisions(reply["other_branches"]))),
         Section("New notes", list(map(_note, added)), False),
@@ -53,7 +54,7 @@ def sections(reply: Json) -> list[Section]:
             [Item(_note(each).words) for each in quiet],
             False,
         ),
-        Section("Changed symbols", list(_files(reply["nodes"])), False),
+        Section("Changes, by file", list(_files(reply["nodes"])), False),
     ]
     return [each for each in found if each.items]
 
@@ -104,6 +105,14 @@ def _with_code(sentence: str) -> list[str]:
     ]
 
 
+def _dead(references: list[Json]) -> Iterator[Item]:
+    places: dict[str, list[str]] = {}
+    for each in references:
+        places.setdefault(fate_of(each), []).append(f"{each['doc']}:{each['line']}")
+    for fate, own in places.items():
+        yield Item((*_with_code(f"{fate}:"), Quoted(listed(own, _PLACES_SHOWN))))
+
+
 def _left_behind(uses: Iterable[Json]) -> Iterator[Item]:
     for _, group in groupby(uses, lambda each: each["symbol"]):
         same = list(group)
@@ -124,21 +133,21 @@ def _files(nodes: list[Json]) -> Iterator[Item]:
     for node in nodes:
         by_file.setdefault(node["path"], []).append(node)
     for path, own in by_file.items():
-        whole = next(
-            (each for each in own if each["symbol"] == path and {"added", "removed"} & {*each["changes"]}),
-            None,
-        )
+        file: Json = next((each for each in own if each["symbol"] == path), {"changes": []})
         real = [each for each in own if each["changes"] != ["format"]]
         writers = listed(
             name for name, _ in Counter(_writer(each) for each in real or own).most_common() if name
         )
-        words = [Quoted(path), *([whole["changes"][0]] if whole else [] if real else ["reformatted"])]
+        whole = [kind for kind in file["changes"] if kind in ("added", "removed")]
+        words = [Quoted(path), *(whole or ([] if real else ["reformatted"]))]
+        words += ["moved from", Quoted(file["previous"])] if "previous" in file else []
         words += ["by", Quoted(writers)] if writers else []
-        shown = (
-            []
-            if whole
-            else [each for each in real if each["symbol"] != path or "previous" in each or len(real) > 1]
+        # What only came, went or moved with its file needs no line of its own.
+        carried = (
+            [file, *(each for each in real if each["changes"] == ["moved"])] if "previous" in file else []
         )
+        shown = [] if whole else [each for each in real if each not in carried]
+        shown = [] if shown == [file] else shown
         is_mixed = len({_writer(each) for each in real}) > 1
         lines = [_symbol(each, is_mixed) for each in shown[:_SYMBOLS_OF_A_FILE]]
         lines += [f"and {len(shown) - len(lines):,} more"] * (len(shown) > len(lines))

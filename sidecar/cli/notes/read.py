@@ -121,7 +121,10 @@ def search(words: tuple[str, ...], kind: str | None, **filters: object) -> None:
             print_text(preview)
     count = f"{len(reply['memories']):,} of {reply['total']:,}" if reply["total"] else "No note found"
     method = ", by keyword and meaning" if reply["mode"] == "hybrid" else ", by keyword" if words else ""
-    say(dim(f"{count}{method}. {reply.get('notice', '')}".rstrip()))
     if reply["passages"]:
-        say()
+        if reply["memories"]:
+            say()
         print_passages(reply["passages"])
+        say()
+        count = f"{count} notes" if reply["total"] else count
+    say(dim(f"{count}{method}. {reply.get('notice', '')}".rstrip()))

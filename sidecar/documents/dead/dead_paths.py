@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Iterable, Mapping
 
 from sidecar.documents.dead.code_words import is_program
@@ -81,4 +82,7 @@ class PathCheck:
             step = (self._fates.of(worktree, self._code, was, commit) or [Step(was, None)])[-1]
         if step.id == was:
             return None
-        return Death(was, step.commit, step.id, step.id and rewritten(reference.mention, reading, step.id))
+        replacement = step.id and rewritten(reference.mention, reading, step.id)
+        if replacement and reference.mention.is_in_command:
+            replacement = shlex.quote(replacement)
+        return Death(was, step.commit, step.id, replacement)

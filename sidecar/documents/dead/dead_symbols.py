@@ -83,7 +83,7 @@ class SymbolCheck:
         for each, commit in in_turns(written_in.items()):
             if origin := self._origin(each, commit, files.get((commit, each.mention.parts[-1]), [])):
                 verdicts[each] = self._death(each.mention, origin, commit)
-            elif self._holders[each.mention.text]:
+            elif self._holders[each.mention.text] and not self.lacks_blobs:
                 verdicts[each] = None
         return verdicts
 
@@ -151,15 +151,24 @@ class SymbolCheck:
         steps = self._fates.of(worktree, code, origin.id, commit)
         last = steps[-1] if steps else Step(origin.id, None)
         spellings = [each.id and respelled(mention, origin.id, each.id) for each in steps]
-        if not steps or spellings[-1] == mention.text or self._lives_on(mention, origin.id, steps):
+        if not steps or spellings[-1] == mention.text:
+            return None
+        lost_in = next(
+            step for step, spelling in zip(steps, spellings, strict=True) if spelling != mention.text
+        )
+        if self._lives_on(mention, origin.id, last, lost_in.commit):
             return None
         # It may have moved again since it got its present name.
-        renamed_in = steps[spellings.index(spellings[-1])].commit
-        return Death(origin.id, renamed_in, last.id, spellings[-1])
+        renaming = steps[spellings.index(spellings[-1])]
+        return Death(origin.id, renaming.commit, last.id, spellings[-1], renaming.is_changed)
 
-    def _lives_on(self, mention: Mention, was: str, steps: list[Step]) -> bool:
-        """Whether files that hold the name have taken it over: as an alias, an import or by inheritance."""
-        name, holders, last = mention.parts[-1], self._holders[mention.text], steps[-1]
+    def _lives_on(self, mention: Mention, was: str, last: Step, lost_in: str | None) -> bool:
+        """Whether files that hold the name have taken it over: as an alias, an import or by inheritance.
+
+        That takes a line which came with the change or after it, such as `from stripe import charge`. A line
+        that was there before, such as `charge(card)`, is only a use that was left behind.
+        """
+        name, holders = mention.parts[-1], self._holders[mention.text]
         home = self._code.outline(path_of(was))
         if home and home.may_hide(name):
             return True
@@ -172,8 +181,7 @@ class SymbolCheck:
                 and re.search(rf"\b{re.escape(heir)}\b", self._code.source(owner) or "")
             ):
                 return True
-        died_in = steps[0].commit
-        before = self._worktree.head_code if died_in is None else self._parent_of(died_in)
+        before = self._worktree.head_code if lost_in is None else self._parent_of(lost_in)
         return any(
             not _lines_with(self._code, path, name) <= _lines_with(before, path, name)
             for path in holders

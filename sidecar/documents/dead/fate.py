@@ -25,6 +25,8 @@ class Step(NamedTuple):
     """None once it is removed."""
     commit: str | None
     """None for a change that is not committed."""
+    is_changed: bool = False
+    """A symbol's code changed with its id."""
 
 
 class Fates:
@@ -40,8 +42,7 @@ class Fates:
         if (last := steps[-1].id if steps else symbol) is None:
             return steps
         now = follow_directly(last, worktree.head_code, code)
-        now = None if now and _was_split(last, now, worktree.head_code, code) else now
-        return steps if now == last else [*steps, Step(now, None)]
+        return steps if now == last else [*steps, _step(last, now, None, worktree.head_code, code)]
 
     def of_folder(self, worktree: Worktree, code: Snapshot, folder: str, start: str) -> Step:
         """It went where most of the files went that it had last."""
@@ -73,17 +74,23 @@ class Fates:
             followed = self._follower.follow(worktree, symbol, parent, commit)
             if followed.exists and followed.symbol == symbol:  # its file can no longer be read
                 break
-            if not followed.exists or _was_split(
-                symbol, followed.symbol, *(_code(worktree, each) for each in (parent, commit))
-            ):
-                return [*steps, Step(None, commit)]
-            steps.append(Step(followed.symbol, commit))
+            now = followed.symbol if followed.exists else None
+            steps.append(_step(symbol, now, commit, _code(worktree, parent), _code(worktree, commit)))
+            if steps[-1].id is None:
+                break
             symbol, start = followed.symbol, commit
         return steps
 
 
 def _code(worktree: Worktree, commit: str) -> Snapshot:
     return worktree.repository.lazy_code_at(commit, worktree.settings)
+
+
+def _step(was: str, now: str | None, commit: str | None, before: Snapshot, after: Snapshot) -> Step:
+    if now is None or _was_split(was, now, before, after):
+        return Step(None, commit)
+    old, new = (before.find(was), after.find(now)) if SymbolId.parse(was).key else (None, None)
+    return Step(now, commit, bool(old and new and old.symbol.fingerprint.body != new.symbol.fingerprint.body))
 
 
 def _was_split(was: str, now: str, before: Snapshot, after: Snapshot) -> bool:

@@ -14,6 +14,7 @@ from sidecar.documents.document_set import Document, DocumentSet
 from sidecar.documents.text.wording import is_current
 from sidecar.history.follow import Follower
 from sidecar.repo.cache import Cache
+from sidecar.repo.git.commands import GitError
 from sidecar.repo.snapshot import Snapshot, differing_paths
 from sidecar.repo.worktree import Worktree
 from sidecar.store.locks import in_turns
@@ -36,6 +37,17 @@ class DeadReferenceFinder:
         self, worktree: Worktree, documents: DocumentSet, among: list[Document], base: str | None
     ) -> Findings:
         """With `base`, only what died since that commit. What it had needs no older history."""
+        try:
+            return self._find(worktree, documents, among, base)
+        except GitError:
+            if not worktree.repository.gaps_stamp():
+                raise
+        count = len(_references(documents, among))  # the clone lacks even the lists of old files
+        return Findings([], count, count)
+
+    def _find(
+        self, worktree: Worktree, documents: DocumentSet, among: list[Document], base: str | None
+    ) -> Findings:
         code, before = documents.code, worktree.code_at(base or worktree.head)
         lost = self._lost_words(worktree, before, code) if among else set()
         at_base: set[Reference] = set()
@@ -43,10 +55,13 @@ class DeadReferenceFinder:
             at_base, references = _since(documents, among, before, lost)
         else:
             references = _references(documents, among)
+        just_lost = lost or set()
         paths = PathCheck(worktree, code, self._fates)
         symbols = SymbolCheck(worktree, code, self._fates, self._words, self._seen_words)
         doubtful = paths.doubtful(each for each in references if each.mention.kind == "path")
-        doubtful += symbols.doubtful([each for each in references if each.mention.kind == "symbol"], lost)
+        doubtful += symbols.doubtful(
+            [each for each in references if each.mention.kind == "symbol"], just_lost
+        )
         doubtful = [
             each for each in doubtful if is_current(each.mention.sentence, is_link=each.mention.is_link)
         ]
@@ -61,9 +76,9 @@ class DeadReferenceFinder:
         cut_off = worktree.repository.shallow_commits()
         unchecked = sum(
             written_in[each] is None
-            or written_in[each] in cut_off
+            or (each in written and written_in[each] in cut_off)
             or (symbols.lacks_blobs and each.mention.kind == "symbol")
-            for each in written
+            for each in doubtful
             if each not in verdicts and worktree.head
         )
         dead = [_reply(each, death) for each, death in verdicts.items() if death]
@@ -73,14 +88,19 @@ class DeadReferenceFinder:
         dead.sort(key=lambda each: (each.historical, each.doc, each.line, each.column))
         return Findings(dead, len(references), unchecked)
 
-    def _lost_words(self, worktree: Worktree, before: Snapshot, after: Snapshot) -> set[str]:
-        """The words of the paths that went, and those that a file stopped defining or holding."""
+    def _lost_words(self, worktree: Worktree, before: Snapshot, after: Snapshot) -> set[str] | None:
+        """The words of the paths that went, and those that a file stopped defining or holding.
+
+        None if the clone lacks an old version, so that any word may be lost.
+        """
         lost: set[str] = set()
         for path in in_turns(differing_paths(before, after)):
             old, new = before.blobs.get(path), after.blobs.get(path)
             lost.update(WORD.findall(path) if new is None else ())
             if old and is_program(path):
                 if (words := self._lost.get((path, old, new))) is None:
+                    if not worktree.repository.contents.objects.find(old):
+                        return None
                     names = worktree.repository.names
                     had, has = (
                         {each.qualified for each in names.defined_in(code, path)} for code in (before, after)
@@ -107,19 +127,21 @@ def _references(documents: DocumentSet, among: Iterable[Document]) -> list[Refer
 
 
 def _since(
-    documents: DocumentSet, among: list[Document], before: Snapshot, lost: set[str]
+    documents: DocumentSet, among: list[Document], before: Snapshot, lost: set[str] | None
 ) -> tuple[set[Reference], list[Reference]]:
     """What may have died since `before`: those that it had too, and all."""
     changed = [each for each in among if before.blobs.get(each.path) != each.blob]
-    concerned = dict.fromkeys([*(documents.quoting(lost, among) if lost else ()), *changed])
+    quoting = among if lost is None else documents.quoting(lost, among) if lost else ()
+    concerned = dict.fromkeys([*quoting, *changed])
     old, wanted = set(), []
     for each in _references(documents, concerned):
         is_old = each.document not in changed or has_mention(
             before.text(each.document.path) or "", each.mention.text
         )
-        if not is_old or not lost.isdisjoint(WORD.findall(each.mention.text)):
+        if not is_old or lost is None or not lost.isdisjoint(WORD.findall(each.mention.text)):
             wanted.append(each)
-            old.update([each] * is_old)
+        if is_old:
+            old.add(each)
     return old, wanted
 
 
@@ -136,4 +158,5 @@ def _reply(reference: Reference, death: Death) -> DeadReference:
         document.is_historical,
         death.now,
         death.replacement,
+        death.is_changed,
     )

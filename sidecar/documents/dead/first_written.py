@@ -19,7 +19,7 @@ def has_mention(text: str, mention: str) -> bool:
     """`auth.py` is not in `oauth.py` or in `src/auth.py`, and `verify` is not in plain prose."""
     if mention not in text:
         return False
-    start = r"`[^`\n]*?(?<![\w/.-])" if mention.isalpha() else r"(?<![\w/.-])"
+    start = r"""(?:`[^`\n]*?|\]\(|\]: +|=["'])(?<![\w/.-])""" if mention.isalpha() else r"(?<![\w/.-])"
     return re.search(rf"{start}{re.escape(mention)}(?!\w)|`[.~]+{re.escape(mention)}\b", text) is not None
 
 

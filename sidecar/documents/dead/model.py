@@ -16,6 +16,7 @@ class Death(NamedTuple):
     commit: str | None
     now: str | None = None
     replacement: str | None = None
+    is_changed: bool = False
 
 
 Verdicts = dict[Reference, Death | None]

@@ -1,4 +1,4 @@
-"""Where the headings, paragraphs and table rows of Markdown are. Code and HTML blocks are passed over."""
+"""Where the headings, paragraphs and table rows of Markdown are. Code blocks are passed over."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -25,6 +25,8 @@ def markdown_spans(text: str) -> Iterator[Span]:
             depth += token.nesting
         elif token.tag == "thead":
             is_table_head = token.nesting > 0
+        elif token.map and token.type == "html_block":
+            yield Span(token.map[0] + 1, token.map[1], depth=depth, is_html=True)
         elif token.map and token.type == "heading_open":
             yield Span(token.map[0] + 1, token.map[0] + 1, level=int(token.tag[1]))
         elif token.map and token.type in ("paragraph_open", "tr_open", "definition") and not is_table_head:

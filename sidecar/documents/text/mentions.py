@@ -9,13 +9,20 @@ from sidecar.documents.text.wording import OTHER, THIS, sentence_of
 from sidecar.syntax.language.settings import language_of
 
 _CODE = (
-    r"(?P<role>:[\w:]+:)?(?<![`\\])(?P<ticks>`{1,3})(?!`)(?P<code>(?s:.){1,500}?)(?<!`)(?P=ticks)(?!`)_{0,2}"
+    r"(?P<role>:[\w:]{1,30}:)?(?<![`\\])"
+    r"(?P<ticks>`{1,3})(?!`)(?P<code>(?s:.){1,500}?)(?<!`)(?P=ticks)(?!`)_{0,2}"
 )
 _LINK = r"\]\(\s*(?:<(?P<spaced>[^<>\n]{1,500})>|(?P<link>(?:[^\s()]|\([^\s()]*\)){1,500}))[^()\n]{0,200}\)"
-_DEFINITION = r"^ {0,3}\[[^\]^\n]{1,200}\]: +<?(?P<defined>[^\s>]+)"
+_DEFINITION = r"^ {0,3}\[[^\]^\n]{1,200}\]: +(?:<(?P<enclosed>[^<>\n]+)>|(?P<defined>[^\s<]+))"
+_ATTRIBUTE = r"""\b(?:src|href)=["'](?P<attribute>[^"'\n]{1,500})(?=["'])"""
 _IMPORT = r"(?<![^\s(])@(?P<imported>[\w./-]+\.\w+)"
-_MARKED = re.compile(rf"<!--(?s:.){{0,2000}}?-->|{_CODE}|{_LINK}|{_DEFINITION}|{_IMPORT}", re.M)
-_QUOTED = re.compile(r"`[^`\n]+`|\][(:] *[^)\n]+|@[\w./-]+")
+_MARKED = re.compile(rf"<!--(?s:.){{0,2000}}?-->|{_CODE}|{_LINK}|{_DEFINITION}|{_ATTRIBUTE}|{_IMPORT}", re.M)
+_QUOTED = re.compile(
+    r"`[^`\n]+`|\][(:] *[^)\n]+|@[\w./-]+|(?:src|href)=\S+"
+    r"|(?i:globs|paths|applyTo):.*(?:\n[ \t-].*)*"
+)
+_GLOB_START = re.compile(r"(?<![\w./*{-])(?:[\w.-]+/)+(?=[\w.-]*[*{])")
+_RECEIVER = re.compile(r"\(\*?\w+\)\.")
 
 _PATH = re.compile(
     r"@?(?P<path>[\w.+$\[\]()/\\-][\w.+@$\[\]()/\\-]*?)(?::\d[\d:,-]*|#.*|::?(?P<key>[^\W\d]\S*))?"
@@ -63,6 +70,13 @@ def mentions_in(prose: str, first_line: int, *, is_rst: bool = False) -> Iterato
             )
 
 
+def folders_of_globs(front_matter: str) -> Iterator[Mention]:
+    """A rule for `src/api/**` stops applying, unnoticed, once that folder has moved."""
+    for number, line in enumerate(front_matter.split("\n"), 1):
+        for folder in _GLOB_START.finditer(line):
+            yield Mention("path", folder[0], number, folder.start())
+
+
 def _named_by(marked: re.Match[str], is_rst: bool) -> Iterator[tuple[int, Mention]]:
     """Each with where it starts in the prose."""
     if (code := marked["code"]) is not None:
@@ -83,7 +97,10 @@ def _named_by(marked: re.Match[str], is_rst: bool) -> Iterator[tuple[int, Mentio
             start, address = start + len(_CURSOR_LINK), address.removeprefix(_CURSOR_LINK)
         path = re.split(r"[#?]|:\d+$", address, maxsplit=1)[0]
         if not _SCHEME.match(address) and path.strip("./"):
-            yield start, Mention("path", path, 0, 0, is_link=True)
+            link = Mention("path", path, 0, 0, is_link=True, is_import=marked.lastgroup == "imported")
+            if marked.string.endswith(f"[{path}", 0, marked.start()):  # its label repeats it
+                yield marked.start() - len(path), link
+            yield start, link
 
 
 def _in_code(code: str) -> Iterator[tuple[int, Mention]]:
@@ -94,14 +111,16 @@ def _in_code(code: str) -> Iterator[tuple[int, Mention]]:
         if path["key"] and (symbol := _SYMBOL.fullmatch(path["key"])):
             name = Mention("symbol", symbol["name"], 0, 0, is_called=True)
             yield start + path.start("key") + symbol.start("name"), name
-    elif symbol := _SYMBOL.fullmatch(text):
+    elif " " not in text and (folder := _GLOB_START.match(text)):
+        yield start, Mention("path", folder[0], 0, 0)
+    elif symbol := _SYMBOL.fullmatch(text, receiver.end() if (receiver := _RECEIVER.match(text)) else 0):
         if len(symbol["name"]) > 1:
-            is_called = bool(symbol["call"])
+            is_called = bool(symbol["call"] or receiver)
             yield start + symbol.start("name"), Mention("symbol", symbol["name"], 0, 0, is_called=is_called)
     else:  # a command, such as `python scripts/seed.py --all`
         for word in re.finditer(r"(?<!\S)[\w.][\w./-]*/[\w.-]+(?![^\s:])", code):
             if _has_extension(word[0]) or word[0].startswith("./"):
-                yield word.start(), Mention("path", word[0], 0, 0)
+                yield word.start(), Mention("path", word[0], 0, 0, is_in_command=True)
 
 
 def _is_path(text: str) -> bool:

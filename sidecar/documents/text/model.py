@@ -15,6 +15,7 @@ class Span(NamedTuple):
     """A heading's, from 1. It is 0 for all else."""
     depth: int = 0
     """How many list items it is in."""
+    is_html: bool = False
     is_past: bool = False
     """The markup itself says that it tells of an earlier version."""
 
@@ -26,6 +27,9 @@ class Mention(NamedTuple):
     line: int
     column: int
     is_link: bool = False
+    is_import: bool = False
+    """`@docs/style.md`, which has a host read that file too."""
+    is_in_command: bool = False
     is_called: bool = False
     """It is marked as code by more than backticks: `run()`, :func:`run`."""
     sentence: str = ""
@@ -63,4 +67,4 @@ class Content(NamedTuple):
     title: str
     blocks: tuple[Block, ...]
     mentions: tuple[Mention, ...]
-    front_matter: dict[str, object]
+    front_matter: dict[str, str]

@@ -5,17 +5,17 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from sidecar.documents.text.markdown import markdown_spans
-from sidecar.documents.text.mentions import mentions_in
+from sidecar.documents.text.mentions import folders_of_globs, mentions_in
 from sidecar.documents.text.model import Block, Content, Mention, Span
 from sidecar.documents.text.rst import rst_spans
 from sidecar.documents.text.wording import opens_examples, opens_the_past
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n((?:.*\n){0,200}?)(?:---|\.\.\.)[ \t]*(?:\n|$)")
-_FIELD = re.compile(r"^([\w-]+):[ \t]*(.*(?:\n[ \t]*-[ \t].*)*)", re.M)
+_FIELD = re.compile(r"^([\w-]+):[ \t]*(.*(?:\n[ \t\]-].*)*)", re.M)
 _SILENCER = re.compile(r"(?:<!--|^\s*\.\.|\{/\*)\s*sidecar[:\s-]+ignore\b", re.I)
 _MARKER = re.compile(r"^(?:\s*(?:>|[-*+] |\d+[.)] ))*\s*", re.M)
 _COMMENT = re.compile(r"<!--.{0,2000}?-->")
-_ONLY_MARKUP = re.compile(r"\[[^\]]+\]: \S+.*|(?:\[?!\[[^\]]*\]\S*\s*|@\S+\s*)+|\W*")
+_ONLY_MARKUP = re.compile(r"\[[^\]]+\]: \S+.*|(?:\[?!\[[^\]]*+\]\S*+\s*+|@\S++\s*+)++|\W*")
 _FOLDER = re.compile(r"(?<![\w/.:-])[\w.-]+(?:/[\w.-]+)*/(?![\w/])|(?<![\w/.:-])[\w.-]+(?:/[\w.-]+)+")
 
 
@@ -30,11 +30,13 @@ class _Opening(NamedTuple):
 
 def read_document(path: str, text: str) -> Content:
     is_rst, front_matter = path.lower().endswith(".rst"), {}
+    mentions: list[Mention] = []
     if not is_rst and (front := _FRONT_MATTER.match(text)):
+        mentions += folders_of_globs(front[0])
         front_matter, text = _fields(front[1]), "\n" * front[0].count("\n") + text[front.end() :]
     lines = text.split("\n")
     silenced = _silenced(lines) if "sidecar" in text.lower() else set()
-    title, blocks, mentions = str(front_matter.get("title") or ""), list[Block](), list[Mention]()
+    title, blocks = front_matter.get("title", ""), list[Block]()
     above: list[_Opening] = []
     in_heading: list[Mention] = []
     for span in (rst_spans if is_rst else markdown_spans)(text):
@@ -46,7 +48,9 @@ def read_document(path: str, text: str) -> Content:
             each._replace(folders=folders, is_aside=is_aside or each.line in silenced)
             for each in mentions_in(prose, span.line, is_rst=is_rst)
         ]
-        mentions += own
+        mentions += (each for each in own if each.is_link or not span.is_html)
+        if span.is_html:
+            continue
         words = " ".join(_COMMENT.sub("", _MARKER.sub("", prose).replace("\n", " ")).split())
         if span.level:
             words, in_heading = without_links(words).strip("# "), own
@@ -84,13 +88,20 @@ def _silenced(lines: list[str]) -> set[int]:
     return silenced
 
 
-def _fields(front_matter: str) -> dict[str, object]:
+def _fields(front_matter: str) -> dict[str, str]:
     """Field by field, because Cursor's `globs: *.ts` is not YAML, and would take the others with it."""
     import yaml
 
-    fields: dict[str, object] = {}
+    fields = {}
     for name, value in _FIELD.findall(front_matter):
         fields[name.lower()] = value.strip()
-        with suppress(yaml.YAMLError, RecursionError):
-            fields[name.lower()] = yaml.load(value, yaml.BaseLoader)
+        with suppress(yaml.YAMLError, RecursionError, ValueError, OverflowError):
+            fields[name.lower()] = _as_text(yaml.load(value, yaml.BaseLoader))
     return fields
+
+
+def _as_text(value: object) -> str:
+    """A list is joined by commas. JSON's way to write an emoji gives two halves, which are put together."""
+    items = value if isinstance(value, list) else [value]
+    text = ",".join(each for each in items if isinstance(each, str))
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

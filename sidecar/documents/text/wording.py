@@ -14,6 +14,7 @@ _GONE = (
     r"(?:removed|deleted|dropped|renamed|replaced|retired|superseded|moved|merged|gone|obsolete|deprecated"
     r"|split|folded|consolidated|eliminated|migrated)"
 )
+_THERE = r"(?:exist|live|here|there|in\b|part|present|available|used|needed|supported|maintained)"
 _NOUNS = r"(?:(?!(?:the|that|which|what|when|if|after|once)\b)[\w'-]+ ){0,2}?"
 _FILLERS = r"(?:(?:the|an?|called|named|known|as|in|be|at|have|uses?|old) )*"
 _NEW = r"(?:(?:an?|the|new|file|folder|directory|named|called|project's|app's) )*"
@@ -26,7 +27,8 @@ _NOT_CURRENT = (
     # "`x` (removed)", "`x` moved to `y`"
     rf"{THIS}{_LIST}[(|:—–-]+[\s*_]*(?:now )?{_GONE} ?(?:[)|.,*]|in\b|to\b|by\b|$)",
     rf"{THIS}{_LIST}{_GONE}(?: (?:to|into|in|by)\b|\W*$)",
-    rf"{THIS}{_LIST}{_NOUNS}(?:no longer|became|used to (?:be|live|exist|have|hold|do)|never existed)",
+    rf"{THIS}{_LIST}{_NOUNS}(?:(?:is |are )?no longer {_THERE}|became)",
+    rf"{THIS}{_LIST}{_NOUNS}(?:used to (?:be|live|exist|have|hold|do)|never existed)",
     rf"{THIS}{_LIST}{_NOUNS}(?:(?:is|are) now (?:called|named|{OTHER})|do(?:es)?(?: not|n't) exist)",
     rf"{THIS} ?\(now {OTHER}",
     # "we removed `x`", "formerly `x`", "there is no `x`"
@@ -55,7 +57,8 @@ _KINDS = r"(?:function|method|class|helper|decorator|hook|macro|fixture|struct|t
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!etc)(?<!\beg)[.!?;](?=\s)")
 _PAST_HEADING = (
     r"change ?log|release notes|what's new|breaking changes"
-    r"|(?:removed|renamed)\W*$|migrati(?:ng|on guide|on from)|upgrad(?:ing|e guide)"
+    r"|(?:removed|renamed)\W*$"
+    r"|(?:migrati(?:ng|on)|upgrad(?:ing|e))(?: (?:guide|notes|from|to v?\d|v?\d)|\W*$)"
     r"|^\W*(?:(?:version )?history\W*$|removed|deprecated|deprecations|recent changes|v?\d+\.\d+\.\d+\W*$)"
 )
 _EXAMPLES_FOLLOW = r"\b(?:examples?|for instance|e\.g\.|such as)[*_]*:[*_]*$"
