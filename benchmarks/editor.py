@@ -35,6 +35,7 @@ EMPTY_SERVER = (sys.executable, str(Path(__file__).with_name("empty_server.py"))
 BIG = "sidecar_benchmark.py"
 LINES = 10_000
 NOTES = 100
+DOCUMENTS = 500
 MARKER = "benchmark_marker = "
 HOVER_PAUSE = 0.005
 IDLE_SECONDS = 10
@@ -63,12 +64,25 @@ def big_file(repo: Repo) -> str:
     return "\n".join(parts)
 
 
+def documents(symbols: list[Symbol]) -> dict[str, str]:
+    """Guides of 20 paragraphs, each of which names a function of the large file."""
+    chance, filler = random.Random(1), "Callers rely on the order of its checks, so change it with care. " * 3
+    return {
+        f"docs/guide-{number}.md": f"# Guide {number}\n\nOf all, `typed_in` comes first.\n\n"
+        + "".join(
+            f"In `{BIG}`, `{each.qualified}()` comes first. {filler}\n\n"
+            for each in chance.sample(symbols, 20)
+        )
+        for number in range(DOCUMENTS)
+    }
+
+
 class Bench:
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
         self.text = big_file(repo)
-        repo.commit("Add a large file", {BIG: self.text.encode()})
         symbols = [each for each in functions(BIG, self.text) if each.name != "typed_in"]
+        repo.commit("Add a large file", {BIG: self.text.encode(), **documents(symbols)})
         self.noted = random.Random(1).sample(symbols, NOTES - 1)
         for key in ("typed_in", *(symbol.key for symbol in self.noted)):
             repo.call(
@@ -125,7 +139,11 @@ class Bench:
         times = [statistics.median(each) for each in zip(*pairs, strict=True)]
         lines = self.text.count("\n")
         report_ratio(
-            f"Hover, {lines:,} lines and {NOTES} notes", times[0], "empty pygls handler", times[1], 2
+            f"Hover, {lines:,} lines, {NOTES} notes and {DOCUMENTS} documents",
+            times[0],
+            "empty pygls handler",
+            times[1],
+            2,
         )
 
     def keystroke(self, editor: Editor) -> None:
@@ -248,6 +266,7 @@ def main() -> None:
         with Editor(bench.repo.root, bench.repo.env) as editor:
             editor.open(BIG)
             editor.wait_for_hover(BIG, "typed_in", "Add a large file")
+            editor.wait_for_hover(BIG, "typed_in", "comes first")
             for row in (
                 bench.hover,
                 bench.keystroke,
