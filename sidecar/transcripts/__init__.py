@@ -11,6 +11,5 @@ log has been read.
 
 Invariants: scanning is off until the user turns it on. Until then no words leave a log, and one is read only
 to number the turn behind a credit. Logs are never written. A turn is redacted before it is returned,
-and is consumed once even if its log is copied or rewritten. A half-written last line
-waits for the next scan.
+and is consumed once even if its log is copied or rewritten. A half-written last line waits for the next scan.
 """

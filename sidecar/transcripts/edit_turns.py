@@ -164,7 +164,7 @@ class EditTurns(Service):
         return {msgspec.json.decode(encoded, type=ToolCall).conversation for (encoded,) in rows}
 
     def _turns_in(self, log: Log | None, *, is_ours: bool = True) -> list[Spoken]:
-        """If a hook tied the conversation to this repository, turns count whose worktree has gone since."""
+        """If a hook tied the conversation to this repository, its turns count wherever they were spoken."""
         root_of = lru_cache(1024)(lambda cwd: self._transcripts.root_of(cwd) or (cwd if is_ours else None))
         with unlocked():
             return [step.turn for step in log.steps(root_of) if step.turn] if log else []

@@ -41,7 +41,9 @@ def turns_of(calls: Sequence[ToolCall], turns: Sequence[Spoken], log: Log) -> li
         if call in named:
             return _turn_at(named[call], turns)
         line = sized.get(call)
-        if same := [turn for turn, made in keys if call.edits and made.issuperset(call.edits)]:
+        # A file's name alone would match an earlier write, while the log may yet bring the id.
+        is_telling = len(call.edits) > bool(call.id)
+        if same := [turn for turn, made in keys if is_telling and made.issuperset(call.edits)]:
             return min(same, key=lambda turn: abs(turn.line - line)) if line else same[-1]
         return _turn_at(line, turns) if line else None
 

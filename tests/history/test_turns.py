@@ -1,6 +1,7 @@
 """From a change to the turn that made it."""
 
 import json
+from functools import partial
 
 import pytest
 
@@ -90,6 +91,19 @@ def test_the_ref_is_that_of_the_turn_in_a_scan(core, how, subagent):
     assert event["said"] == "I will double it, with [REDACTED]."
     exchange = repo.call("get_turn", source_ref=turn["source_ref"])
     assert (exchange["turn"], exchange["request"]["text"]) == (turn, "Make it twice as much.")
+
+
+def test_a_write_that_is_not_logged_yet_is_not_taken_for_an_earlier_one(core):
+    repo = core.repo(files={"a.py": function("total")})
+    agent = LoggedConversation(repo)
+    for value, line in ((2, 1), (3, 3)):
+        given = {"file_path": str(repo.root / "a.py"), "content": function("total", value)}
+        tool = {"tool_name": "Write", "tool_input": given, "tool_use_id": f"call-{value}"}
+        agent.use(tool, partial(repo.write, {"a.py": given["content"]}))
+        assert latest(repo)["written_by"]["source_ref"] == f"claude_code:one:call-{value}"
+        agent.says("assistant", "I will write it.")
+        agent.logs_call(tool, f"call-{value}")
+        assert latest(repo)["written_by"]["source_ref"] == f"claude_code:one:L{line}"
 
 
 def test_words_are_given_only_while_scanning_is_allowed_and_never_stored(core):

@@ -1,14 +1,14 @@
 """Which credit a change in an episode is owed to.
 
-The change must end in the credit's content, and come after it. If it also starts where the credit did, that
-settles it, unless the commit was authored earlier. If not it may be an amend or a squash, or someone
-bringing old code back:
+The change must end in the credit's content, and come after it. If it also starts where the credit did, and
+was not authored before it, that settles it. Any other may be an amend or a squash, or someone bringing old
+code back:
 
     commit 1   X -> Y   an agent's credit, from X to Y
     commit 2   Y -> Z
     commit 3   Z -> Y   the same content, but the credit belongs to commit 1
 
-So then the credit counts only if it belongs to no other commit on the same line.
+For those the credit counts only if it belongs to no other commit on the same line.
 """
 
 from collections.abc import Callable, Iterator
