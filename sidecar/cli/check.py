@@ -106,7 +106,7 @@ def _print_summary(report: Json, fail_on: list[str], is_default: bool) -> None:
         orphaned = report["orphaned"] + sum(note["freshness"] == "orphaned" for note in failed)
         say(dim(f"In all: {tally(report['suspect'], orphaned, report['changed'])}."))
     if failed:
-        say(dim("Run `sidecar confirm ID` if a note still holds, or edit or close it. Commit its file."))
+        say(dim("Run `sidecar confirm ID` if a note still holds, or edit or close it. Commit .sidecar/."))
     if failed and is_default:
         say(dim("To fail only on notes that are probably no longer true: --fail-on suspect,orphaned"))
 
