@@ -10,6 +10,7 @@ import tomllib
 import pytest
 
 from sidecar.hosts.setup import jsonc
+from sidecar.hosts.setup.hook_entries import Hooks
 from sidecar.hosts.setup.locations import SETUPS
 from tests.support.sandbox import SIDECAR
 
@@ -225,6 +226,22 @@ def test_a_hook_that_the_user_has_changed_is_only_kept_from_failing(repo):
     commands = hook_commands(repo.root / ".claude/settings.json")
     assert commands.count("SIDECAR_DEBUG=1 sidecar hook 2>>log || exit 0") == 6
     assert "already" in repo.cli("setup", "claude-code").stdout
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "command -v sidecar >/dev/null && sidecar hook || true",
+        "cd app\nsidecar hook",
+        "sidecar hook 2>&1; ./refuse-force-push",
+        "sidecar hook &",
+    ],
+)
+def test_a_users_script_that_runs_the_hook_is_left_alone(tmp_path, command):
+    entry = Hooks(tmp_path / "settings.json", "claude-code/settings.json", "project")
+    entry.path.write_text(entry.added(released_hooks(command), SIDECAR))
+    assert hook_commands(entry.path).count(command) == 6
+    assert entry.programs(entry.path.read_text()) == [SIDECAR]
 
 
 def test_doctor_warns_in_a_subfolder_from_which_no_hooks_would_run(repo):

@@ -15,6 +15,7 @@ _COMMAND_FIELDS = ("command", "bash", "powershell")
 # `sidecar hook`, `/bin/sidecar hook 2>>log` and `X=1 sidecar hook --host codex`, but not `mysidecar hook`.
 _OUR_HOOK = re.compile(r"(?:^|[\s/\\'\"])sidecar(?:\.exe)?['\"]? hook\s*(?:$|[|&;>\d]|--)")
 _NEVER_FAILS = re.compile(r"(?:;|\|\|)\s*(?:exit 0|true|:)\s*$")
+_SEPARATOR = re.compile(r"[;|\n]|(?<=[^>])&(?!>)")  # not that of `2>&1`, nor PowerShell's first `&`
 _RELEASED_MATCHER = "Edit|MultiEdit|Write|NotebookEdit|Bash"
 _PLUGIN_COMMAND = re.compile(r"(?<=^const COMMAND = )\[.*\](?=;$)", re.MULTILINE)
 
@@ -34,7 +35,8 @@ class Hooks(HookEntry, JsonEntry):
     """Under `hooks`, each event has a list of hooks, or of groups that have their own `hooks`."""
 
     def programs(self, text: str) -> list[str]:
-        return list(dict.fromkeys(_program(hook) for _, hook in _our_hooks(jsonc.Document(text))))
+        hooks = (hook for _, hook in _our_hooks(jsonc.Document(text)) if not _is_script(hook))
+        return list(dict.fromkeys(map(_program, hooks)))
 
     def added(self, text: str, program: str) -> str:
         document = self._document(text)
@@ -43,7 +45,8 @@ class Hooks(HookEntry, JsonEntry):
         groups = {event: group for event, [group] in json.loads(self.snippet)["hooks"].items()}
         for path, hook in present:
             group = groups.get(path[1], groups["SessionStart"])
-            self._upgrade(document, path, hook, group.get("hooks", [group])[0], program)
+            if not _is_script(hook):
+                self._upgrade(document, path, hook, group.get("hooks", [group])[0], program)
             own = document.value["hooks"][path[1]][path[2]]
             is_alone = len(own.get("hooks", [hook])) == 1  # or the matcher is another hook's too
             if is_alone and own.get("matcher") == _RELEASED_MATCHER and "matcher" in group:
@@ -126,6 +129,11 @@ def _our_hooks(document: jsonc.Document) -> Iterator[tuple[jsonc.Path, dict[str,
 
 def _command(hook: dict[str, Any]) -> str:
     return next(filter(None, (member(hook, key, str) for key in _COMMAND_FIELDS)), "")
+
+
+def _is_script(hook: dict[str, Any]) -> bool:
+    """Whether the user has combined the hook with other commands, whose exit status may refuse a tool."""
+    return "args" not in hook and bool(_SEPARATOR.search(_NEVER_FAILS.sub("", _command(hook)).rstrip("; ")))
 
 
 def _program(hook: dict[str, Any]) -> str:
