@@ -16,15 +16,20 @@ from sidecar.repo.worktree import Worktree
 
 _BACKGROUND_FOR = 10 * MINUTE
 """How long a background command is taken to run, unless the host reports its end."""
-_PATTERN = re.compile(r"[\w.*?-]++(?![\w.*?/-])")
-_AMPERSAND = re.compile(r"(?<![&>|])&[ \t)]*(?:$|disown\b)", re.MULTILINE)
+_PATTERN = re.compile(r"(?<![\w.*?-])[\w.*?-]++(?![\w.*?/-])")
+_AMPERSAND = re.compile(r"(?<![&>|])&[ \t)]*(?:$|(?:disown|echo|sleep)\b)", re.MULTILINE)
+_ONLY_READS = re.compile(
+    r"(?<![\w.-])(?:(?:python[\d.]*|node|nodemon|tsx|bun|ruby|php|bash|sh|(?:go|deno|bun|uv|streamlit) run)"
+    r"(?: -u| --watch)?|(?:pytest|tail)(?: -[\w-]++){0,9}) (?:\.?/)?\w[\w/-]*+\.[\w./-]++"
+)
+"""`python app.py` does not write app.py, which someone may well edit while it runs."""
 
 _Key = tuple[str, str, str | None]
 
 
 class _Command:
     def __init__(self, text: str) -> None:
-        self._text = text
+        self._text = _ONLY_READS.sub("", text)
         self._patterns = {word for word in _PATTERN.findall(text) if word.strip(".*?-") and "*" in word}
 
     def names(self, path: str) -> bool:

@@ -23,7 +23,7 @@ HOSTS: dict[str, Host] = {
 def sender_of(raw: Json, environment: Mapping[str, str], named: str | None = None) -> Host | None:
     """None for Cursor and VS Code, which run other hosts' hook files, with tools and replies of their own."""
     is_cursor = "cursor_version" in raw or "workspace_roots" in raw
-    if is_cursor or "hookEventName" in raw or "copilot-chat/" in log_path(raw):
+    if is_cursor or "hookEventName" in raw or "/github.copilot-chat/" in log_path(raw).lower():
         return None
     if named:
         return HOSTS[named]

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from sidecar.cli.hook import hook_params
-from sidecar.hosts.registry import HOSTS
+from sidecar.hosts.registry import HOSTS, sender_of
 
 AUTH = """\
 def verify(token):
@@ -110,6 +110,11 @@ def test_the_events_of_cursor_and_vs_code_do_no_harm(sandbox, options):
         ):
             assert hook(repo, event, *options) == {}
     assert not (repo.root / ".git/sidecar").exists()
+
+
+def test_a_projects_name_does_not_pass_for_a_host():
+    event = {"transcript_path": "/h/.claude/projects/-h-vscode-copilot-chat/s.jsonl"}
+    assert sender_of(event, {}) is HOSTS["claude-code"]
 
 
 @pytest.mark.parametrize(

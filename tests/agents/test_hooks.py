@@ -271,6 +271,7 @@ def in_background(command, **more):
     [
         in_background("fix auth.py", run_in_background=True),
         in_background("nohup fix auth.py >log 2>&1 &"),
+        in_background("python3 app.py auth.py & echo $!"),
         in_background("fix auth.py") | {"tool_response": {"backgroundTaskId": "b1"}},
     ],
 )
@@ -285,10 +286,19 @@ def test_a_background_command_is_credited_with_what_it_writes_later(repo, tool):
     assert live_work(repo) == {host.agent: ["auth.py::Session.verify"]}
 
 
+@pytest.mark.parametrize(
+    "command", ["cd . && .venv/bin/python3.12 -u auth.py", "pytest -x -q ./auth.py", "tail -f auth.py"]
+)
+def test_an_edit_to_a_file_that_a_background_command_only_runs_is_not_the_agents(repo, command):
+    Conversation(repo, "a").use(in_background(command, run_in_background=True), lambda: None)
+    repo.edit(*BODY)
+    assert savers(repo) == [("unknown", ["auth.py"])]
+
+
 @pytest.mark.parametrize("end", ["reported", "conversation", "time"])
 def test_a_background_command_is_credited_with_nothing_after_its_end(repo, end):
     host = Conversation(repo, "a")
-    host.use(in_background("pytest auth.py", run_in_background=True) | {"tool_use_id": "t1"}, lambda: None)
+    host.use(in_background("fix auth.py", run_in_background=True) | {"tool_use_id": "t1"}, lambda: None)
     if end == "reported":
         notice = "<task-notification>\n<tool-use-id>t1</tool-use-id>\n<status>completed</status>"
         host.send("UserPromptSubmit", prompt=notice)

@@ -56,6 +56,7 @@ def test_a_codex_subagent_or_fork_does_not_repeat_its_parents_turns(repo):
     [
         f'// it\'s short\nawait tools.apply_patch({json.dumps(LINES)}.join("\\n"))',
         "await tools.apply_patch(" + " +\n".join(repr(line + "\n") for line in LINES) + ")",
+        pytest.param(f"tools.apply_patch({json.dumps(LINES)}); /" + '\\"' * 300_000, id="unclosed quotes"),
         "const patch = `" + "\n".join(LINES) + "`; await tools.apply_patch(patch)",
     ],
 )

@@ -10,7 +10,7 @@ from typing import Any
 from sidecar.hosts.patches import PATCH_START, patched_files
 from sidecar.hosts.records import Edit, LogState, Record, edits_of, joined, sample_of, users_words
 
-_COMMENT_OR_STRING = re.compile(r"""//.*|(["'`])((?:\\[\s\S]|(?!\1)[^\\])*+)\1""")
+_COMMENT_OR_STRING = re.compile(r"""//.*|(["'`])((?:\\[\s\S]|(?!\1)[^\\])*+)\1?""")
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)", re.DOTALL)
 
 
