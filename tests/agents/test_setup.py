@@ -244,6 +244,11 @@ def test_a_users_script_that_runs_the_hook_is_left_alone(tmp_path, command):
     assert entry.programs(entry.path.read_text()) == [SIDECAR]
 
 
+def test_a_programs_path_does_not_make_a_script(tmp_path):
+    entry = Hooks(tmp_path / "settings.json", "claude-code/settings.json", "project")
+    assert entry.programs(released_hooks("'/R&D/sidecar' hook; exit 0")) == ["/R&D/sidecar"]
+
+
 def test_doctor_warns_in_a_subfolder_from_which_no_hooks_would_run(repo):
     repo.write({"src/b.py": ""})
     assert "--scope local" in repo.cli("setup", "claude-code", "-y").stdout

@@ -133,7 +133,8 @@ def _command(hook: dict[str, Any]) -> str:
 
 def _is_script(hook: dict[str, Any]) -> bool:
     """Whether the user has combined the hook with other commands, whose exit status may refuse a tool."""
-    return "args" not in hook and bool(_SEPARATOR.search(_NEVER_FAILS.sub("", _command(hook)).rstrip("; ")))
+    command = re.sub(r"^'[^']*'", "", _NEVER_FAILS.sub("", _command(hook)))  # a quoted path may hold `&`
+    return "args" not in hook and bool(_SEPARATOR.search(command.rstrip("; ")))
 
 
 def _program(hook: dict[str, Any]) -> str:
