@@ -118,6 +118,21 @@ def test_bringing_old_code_back_is_credited_to_whoever_does(repo):
     assert writers(repo) == expected
 
 
+@pytest.mark.parametrize("is_followed", [False, True])
+def test_what_git_writes_during_an_agents_command_is_not_the_agents(repo, is_followed):
+    def run(command, *arguments):
+        given = {"command": command, "run_in_background": is_followed}
+        Conversation(repo, "one").use(
+            {"tool_name": "Bash", "tool_input": given}, lambda: repo.git(*arguments)
+        )
+
+    repo.edit("a.py", function("total"), function("total", 2))
+    run("git stash", "stash")
+    run("git stash pop && git diff a.py", "stash", "pop")
+    repo.commit()
+    assert writers(repo)[0] == PERSON
+
+
 def test_the_same_code_elsewhere_is_not_the_agents(repo):
     Conversation(repo, "one").edit("a.py", "def mean", "A = True\n\n\ndef mean")
     repo.edit("a.py", "A = True\n", "A = True\nB = True\n")

@@ -147,7 +147,9 @@ class Recorder:
         written = self._written(worktree, paths, old_head, moved)
         self._keep_texts(worktree, paths, now)
         by_git = self._git_writes.among(worktree, written, seen_from_git)
-        by_git -= {file[0] for file in written if self._actor(file, now) != UNKNOWN}
+        by_git -= {file[0] for file in written if self._expected_of(file, now)}
+        for path in by_git:  # or a claim on this write would take the save before it
+            self._latest.pop(path, None)
         if worktree.head and worktree.head != arrivals.head:
             arrivals.enter_past()
             self._store.commit_number(worktree.head)
@@ -235,13 +237,14 @@ class Recorder:
             if actor != UNKNOWN:
                 self._credited.append(CreditedWrite(worktree, actor, files, now))
 
-    def _actor(self, file: FileChange, now: int) -> Actor:
+    def _expected_of(self, file: FileChange, now: int) -> Actor | None:
         expected = self._expected.get(file[0])
         is_theirs = expected and expected.until > now and expected.earlier_blob != file[2]
-        if expected and is_theirs:
-            return expected.actor
+        return expected.actor if expected and is_theirs else None
+
+    def _actor(self, file: FileChange, now: int) -> Actor:
         writers = (actor for actor, matches, until in self._writers if until > now and matches(file[0]))
-        return next(writers, UNKNOWN)
+        return self._expected_of(file, now) or next(writers, UNKNOWN)
 
 
 def _code_at(worktree: Worktree, commit: str | None) -> Snapshot:
