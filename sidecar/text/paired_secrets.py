@@ -16,14 +16,17 @@ _NAME = r"(?P<name>[\w.:/-]{1,100}+)"
 _QUOTE = r"\\?[\"'`]"
 _QUOTED_NAME = rf"{_QUOTE}{_NAME}{_QUOTE}"
 _STRING = (
-    r"(?:[rb]?\"(?P<double>(?:[^\"\\\n]|\\.){1,500}+)\"|[rb]?'(?P<single>(?:[^'\\\n]|\\.|''){1,500}+)'"
+    r"(?:[rbu]?\"(?P<double>(?:[^\"\\\n]|\\.){1,500}+)\"|[rbu]?'(?P<single>(?:[^'\\\n]|\\.|''){1,500}+)'"
     r"|\\\"(?P<escaped>[^\"\\\n]{1,500}+)\\\")"
 )
 _WORD = r"(?P<word>[^\s\"'`,{}\[\]|>&*#][^\s,}]{0,500}+)"
-_LINE = r"(?P<line>[^\s\"'`{\[|>&*#=]\S{0,500}+(?: {1,9}+[^\s#\\]\S{0,500}+){0,20}+)"
+_REST_OF_WORD = r"(?:(?!\\n\W)\S){0,500}+"
+_LINE = rf"(?P<line>[^\s\"'`{{\[|>&*#=]{_REST_OF_WORD}(?: {{1,9}}+[^\s#\\]{_REST_OF_WORD}){{0,20}}+)"
 _SPACE = r"[ \t]{1,40}+"
 _GAP = r"(?:\s|\\[nr]){0,200}+"
-_NEXT_LINE = r"[ \t]{0,40}+(?:#[^\n]{0,200}+)?\r?\n(?:[ \t]{0,80}+#[^\n]{0,200}+\n){0,3}+[ \t]{0,80}+"
+# What a diff, a quotation, a comment or a numbered listing puts before each line.
+_MARGIN = r"[ \t]{0,80}+(?:(?:[+>#]|-(?=  |[A-Z])|\d{1,6}+[\t:→])[ \t]{0,80}+)?"
+_NEXT_LINE = rf"(?:[ \t]{{0,80}}+(?:#[^\n]{{0,200}}+)?(?:\r?\n|\\n)){{1,4}}{_MARGIN}"
 _NAME_KEY = rf"(?<![\w-])(?i:name|(?:parameter)?key)(?:{_QUOTE})?{_GAP}(?:=>|[:=]){_GAP}"
 _VALUE_KEY = rf"(?i:(?:parameter)?value)(?:{_QUOTE})?{_GAP}(?:=>|[:=]){_GAP}"
 _BETWEEN = rf"{_GAP},?{_GAP}(?:[\w:]{{1,30}}+=\"[^\"<>]{{0,80}}+\"{_GAP}){{0,3}}?(?:{_QUOTE})?"
@@ -50,14 +53,16 @@ _PAIRS = (
     rf"(?:{_GAP}<value>)?{_TEXT}",
     rf"<(?:param-)?(?:name|key)>{_NAME}</[\w-]{{3,10}}+>{_GAP}<(?:(?:param-)?value|string)>{_TEXT}",
     # Dockerfiles, other shells and C.
-    rf"(?:^|(?<=\\n))[ \t]{{0,40}}+(?:ENV|setenv|setx){_SPACE}{_NAME}{_SPACE}(?:{_STRING}|{_LINE})",
+    rf"(?:^|(?<=\\n)|(?<=\d :)){_MARGIN}(?:ENV|setenv|setx){_SPACE}{_NAME}{_SPACE}(?:{_STRING}|{_LINE})",
+    rf"`ENV {_NAME} (?P<text>[^\"'`\n]{{1,500}}+)`",
     rf"\b(?:ENV|ARG) {{1,40}}+{_NAME}=(?:{_STRING}|{_WORD})",
     rf"(?:#define|\bENV){_SPACE}{_NAME}{_SPACE}{_STRING}",
     # A constant's value, or a variable's default.
-    rf"{_READS_SETTING}\({_GAP}(?:key=)?{_QUOTED_NAME}{_GAP},{_GAP}(?:default ?[=:] ?)?{_STRING}",
+    rf"{_READS_SETTING} ?\({_GAP}(?:key=)?{_QUOTED_NAME}{_GAP},{_GAP}(?:default ?[=:] ?)?{_STRING}",
     rf"(?:{_READS_SETTING}\(|\b(?i:_?env|environ)\[){_QUOTED_NAME}[)\]]{_OR_ELSE}{_STRING}",
     rf"\benv\.(?P<name>\w{{1,100}}+){_OR_ELSE}{_STRING}",
-    r"\$\{(?P<name>[\w.]{1,100}+):[-=]?+(?![?+]|\d++[:}])(?!\$)(?P<text>[^\s{}\"']{1,200}+)\}",
+    rf"\$\{{(?P<name>[\w.]{{1,100}}+)(?::[-=]?+|=)(?![?+$]|\d++[:}}])"
+    rf"(?:{_STRING}|(?P<text>[^\s{{}}\"']{{1,200}}+))\}}",
 )
 _PAIR_PATTERNS = [re.compile(pattern, re.ASCII | re.MULTILINE) for pattern in _PAIRS]
 _HINT = re.compile(r"pass|pwd|secret|token|credential|auth|key|salt|pat\b", re.IGNORECASE | re.ASCII)
@@ -65,14 +70,16 @@ _PAIR_LENGTH = 1000
 _VALUE_GROUPS = ("double", "single", "escaped", "word", "line", "text")
 _SALT = re.compile(r"[A-Z_]+_(?:SALT|KEY)")
 _MIN_SALT = 32
-# A path, a reference to a vault, a class, or a sentence such as a label.
+# A path, a reference to a vault or a variable, a class, or a sentence such as a label.
 _NOT_THE_SECRET = re.compile(
-    r"[~.]*/[\w.-]+/|\w+://|arn:|[#@%$][{(\w]|[A-Z][a-z]+ \w+(?: |$)|(?:[a-z]+\.){2}[A-Z]"
+    r"[~.]*/[\w.-]+/|\w+://|arn:|[A-Z][a-z]+ \w+(?: |$)|(?:[a-z]+\.){2}[A-Z]"
+    r"|[#@%$](?:[{(]|\w+[(/:]|[A-Za-z_.-]+[#@%$]?$)"
 )
 
 _CONNECTION_PASSWORD = re.compile(
     r"(?<![\w.$-])(?i:pwd|password) ?= ?"
     r"(?:\{(?P<braced>(?:[^}\n]|\}\}){1,200}+)\}"
+    r"|(?P<quote>\\?[\"'])(?P<quoted>[\w\[][^\"'\\\n]{0,200}+)(?P=quote)"
     r"|(?P<plain>[^\s;\"'`]{1,200}+(?:(?: [^\s;\"'`=]{1,50}+){1,9}+(?=;))?))"
 )
 _CONNECTION_KEY = (
@@ -80,11 +87,11 @@ _CONNECTION_KEY = (
 )
 _OTHER_SETTINGS = r"(?:[\w ]{1,40}+=[^;\n]{0,200}+; ?){0,9}"
 _SETTING_BEFORE = re.compile(
-    rf"\b{_CONNECTION_KEY}=(?:[^;\n]{{1,200}}+; ?{_OTHER_SETTINGS}"
+    rf"\b(?:{_CONNECTION_KEY}|(?:Server|Data Source|Database|Uid) )=(?:[^;\n]{{1,200}}+; ?{_OTHER_SETTINGS}"
     rf"|[^\s,;]{{1,200}}+ (?:\w++=[^\s,;]++ ){{0,9}})\Z"
 )
 _SETTING_AFTER = re.compile(rf"; ?{_OTHER_SETTINGS}{_CONNECTION_KEY}=")
-_CODE_OR_PATH = re.compile(r"[\w.]+[(\[]|(?:this|self)\.|\w+[a-z]Password$|/[\w.-]+(?:/|$)")
+_CODE_OR_PATH = re.compile(r"[A-Za-z_.]+[(\[]|(?:this|self)\.|[a-z]+Password$|/[\w.-]+(?:/|$)")
 _REACH = 300
 
 
@@ -98,7 +105,7 @@ def paired_values(text: str) -> Iterator[tuple[int, int]]:
 
 
 def connection_passwords(text: str) -> Iterator[tuple[int, int]]:
-    """In ODBC, ADO.NET, JDBC and libpq. Only the settings around it tell `Pwd` from the shell's variable."""
+    """In ODBC, ADO.NET, JDBC and libpq. The settings around it tell `PWD` and `pwd` from variables."""
     for found in _CONNECTION_PASSWORD.finditer(text):
         group = found.lastgroup or 0
         is_slot = group == "braced" and re.fullmatch(r"[A-Za-z_.]+|\d|\{.*", found[group])
@@ -110,8 +117,10 @@ def connection_passwords(text: str) -> Iterator[tuple[int, int]]:
         ):
             continue
         before = text[max(found.start() - _REACH, 0) : found.start()]
-        if _SETTING_AFTER.match(text, found.end()) or (
-            before.endswith((";", " ")) and _SETTING_BEFORE.search(before)
+        if (
+            found[0].startswith("Pwd=")
+            or _SETTING_AFTER.match(text, found.end())
+            or (before.endswith((";", " ")) and _SETTING_BEFORE.search(before))
         ):
             yield found.span(group)
 

@@ -65,12 +65,14 @@ _SHAPES = {
         r"(?P<secret>[^\s@\"'`\\]{1,100}+(?:@[^\s@\"'`\\]{0,100}+(?=\\?\"?@)){0,9}+)"
     ),
     "signature in a URL": (
-        r"(?:[?&]|&amp;|\\u0026)(?i:sig|signature|oauth_signature|x-(?:amz|goog)-signature)="
+        r"(?:[?&]|&amp;|\\u0026|\bSharedAccessSignature[ =])"
+        r"(?i:sig|signature|oauth_signature|x-(?:amz|goog)-signature)="
         r"(?P<secret>[\w%+/=~-]{16,}+)"
     ),
     "password in SQL": (
         r"(?:\bPASSWORD|(?i:\bidentified (?:(?:with|via) \w{1,40}+ (?:by|as|using)|by)(?: password)?"
         r"|\b(?:create|alter) (?:user|role|login) [^;]{1,200}?\bpassword"
+        r"|\b(?:with|encrypted) password|\boptions ?\([^()]{0,200}?\bpassword"
         r"|\bset password for \S{1,99}+ ?=(?: password)?))"
         r"(?:\s{1,40}+| ?= ?| ?\()[EN]?'(?![ ,)+.]|:\w++')(?P<secret>(?:[^'\n]|''){1,200}+)'"
     ),
