@@ -5,7 +5,18 @@ import click
 from sidecar.api.errors import SidecarError, invalid
 from sidecar.api.operation import MAX_LIMIT
 from sidecar.cli.call import shell_client
-from sidecar.cli.output import Json, dim, json_option, plain, print_error, printed_json, say, styled, table
+from sidecar.cli.output import (
+    Json,
+    dim,
+    json_option,
+    plain,
+    print_error,
+    printed_json,
+    say,
+    styled,
+    table,
+    wants_json,
+)
 from sidecar.text.wording import counted
 
 _COLOURS = {"A": "green", "B": "yellow", "C": "red"}
@@ -52,7 +63,7 @@ def conflicts(
             raise invalid(
                 "--ours needs a revision to compare with.", "Name one: sidecar conflicts main --ours HEAD"
             )
-        client = shell_client()
+        client, unmerged = shell_client(), []
         if every:
             asked = {"branches": list(revisions) or None, "base": base, "limit": MAX_LIMIT}
             reply = client.call("get_branch_conflicts", asked | ({"since": since} if since else {}))
@@ -60,6 +71,9 @@ def conflicts(
             reply = client.call(
                 "compare_branches", {"theirs": revisions[0], "ours": ours, "limit": MAX_LIMIT}
             )
+            if not (ours or reply["conflicts"] or wants_json()):
+                elsewhere = client.call("check_conflicts")["other_branches"]
+                unmerged = [each for each in elsewhere if each["branch"] == revisions[0]]
         else:
             reply = client.call("check_conflicts")
     except SidecarError as error:
@@ -68,6 +82,10 @@ def conflicts(
     if not printed_json(reply):
         if every:
             _print_pairs(reply)
+        elif unmerged:
+            say(f"The commits of {plain(revisions[0])} do not collide, but its uncommitted changes do:")
+            for each in unmerged:
+                _print_conflict(each, each["would_be"])
         elif revisions:
             _print_comparison(reply, revisions[0])
         else:

@@ -160,9 +160,8 @@ class History(Service):
     ) -> list[api.Event]:
         """The latest events, or those with one of `kinds`, as far as they are indexed."""
         worktree, timelines, wanted = call.worktree, self._queries.timelines, bits(kinds) if kinds else -1
-        moments = [each for each in timelines.moments(worktree, target, Trace()) if each.kinds & wanted][
-            :limit
-        ]
+        moments = [each for each in timelines.moments(worktree, target, Trace()) if each.kinds & wanted]
+        moments = (timelines.last_made(moments) if limit == 1 else moments)[:limit]
         if moments and moments[0].episode == UNCOMMITTED_NUMBER:  # who saved it must be on record
             call.monitor.snapshot(thorough=False)
             self._repository.unless_disk_is_full(lambda: self.record(call.monitor))

@@ -26,8 +26,8 @@ def reasons_to_refuse(
     subject = "refused " + hashlib.sha256(msgspec.json.encode(params.files)).hexdigest()[:32]
     if subject in conversation.told:
         return []
-    broken = _suspect_constraints(notes, edit.afterwards, edit)
-    already = {note.id for note in _suspect_constraints(notes, call, edit)} if broken else set()
+    broken = _doubted_constraints(notes, edit.afterwards, edit)
+    already = {note.id for note in _doubted_constraints(notes, call, edit)} if broken else set()
     broken = [note for note in broken if note.id not in already]
     if not broken and collisions.conflict_class != "C":
         return []
@@ -35,7 +35,9 @@ def reasons_to_refuse(
     return wording.refusal(broken, collisions)
 
 
-def _suspect_constraints(notes: NoteService, call: Call, edit: PlannedEdit) -> list[Memory]:
+def _doubted_constraints(notes: NoteService, call: Call, edit: PlannedEdit) -> list[Memory]:
     return [
-        note for note in notes.unsettled(call, edit.symbols) if note.suspect and note.type == "constraint"
+        note
+        for note in notes.unsettled(call, edit.symbols)
+        if wording.is_in_doubt(note) and note.type == "constraint"
     ]

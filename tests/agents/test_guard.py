@@ -53,6 +53,14 @@ def test_a_constant_that_a_constraint_names_is_guarded_too(repo):
     assert constraint in refusal(repo, ("auth.py", "= 3", "= 30"))
 
 
+def test_removing_a_constraints_code_is_refused_and_renaming_it_is_not(repo):
+    constraint = note(repo)
+    assert refusal(repo, ("auth.py", "def verify", "def check")) is None
+    assert constraint in refusal(
+        repo, ("auth.py", AUTH[AUTH.index("def verify") : AUTH.index("def retry")], "")
+    )
+
+
 def test_only_a_constraint_that_is_not_yet_suspect_counts(repo):
     note(repo, "We chose `compare_digest` for its speed.", type="decision")
     assert refusal(repo, WEAKEN) is None

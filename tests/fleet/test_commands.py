@@ -129,3 +129,9 @@ def test_conflicts_exits_1_on_class_c(repo):
     together(repo, "ann")[0].declare("refund", intent="remove")
     assert json.loads(repo.cli("conflicts", "--json", status=1).stdout)["conflicts"][0]["agent_id"] == "ann"
     assert "no revision 'nowhere'" in repo.cli("conflicts", "nowhere", status=2).stderr
+
+
+def test_conflicts_with_a_branch_gives_no_all_clear_over_its_uncommitted_work(repo):
+    repo.worktree("rates").edit(*SIGNATURE)
+    repo.edit(*BODY)
+    assert "its uncommitted changes do" in repo.cli("conflicts", "rates").stdout

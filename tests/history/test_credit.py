@@ -279,3 +279,18 @@ def test_what_the_last_release_recorded_is_credited(sandbox):
     repo = opened(sandbox, RELEASED / "0.1.0")
     repo.commit("Commit what was saved" + CLAUDE)
     assert node_writers(repo) == {"RATE": PERSON, "gross": "one"}
+
+
+def test_a_rebased_commit_is_the_last_change_whatever_its_date(core):
+    repo = core.repo(files={"a.py": LONG})
+    repo.call("store_memory", type="note", body="It ends with `step_11`.", anchors=["long"])
+    repo.git("checkout", "-qb", "side")
+    Conversation(repo, "one").edit("a.py", "step_11", "other")
+    repo.commit("Agent", date="2030-01-01T00:00:00Z")
+    repo.git("checkout", "-q", "trunk")
+    repo.edit("a.py", "x, 0", "x, -1")
+    repo.commit("Person", date="2030-01-02T00:00:00Z")
+    repo.git("rebase", "-q", "trunk", "side")
+    repo.index()
+    [note] = repo.call("get_memory_by_path", path="long")["memories"]
+    assert note["anchors"][0]["written_by"]["name"] == AGENT

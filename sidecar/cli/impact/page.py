@@ -60,7 +60,8 @@ def sections(reply: Json) -> list[Section]:
 
 
 def summary(reply: Json, found: list[Section]) -> str:
-    nodes, due = reply["nodes"], sum(len(each.items) for each in found if each.needs_attention)
+    nodes = [each for each in reply["nodes"] if each["changes"] != ["format"]]
+    due = sum(len(each.items) for each in found if each.needs_attention)
     symbols = sum(bool(SymbolId.parse(each["symbol"]).key) for each in nodes)
     files = counted(len({each["path"] for each in nodes}), "file")
     changed = (
@@ -68,6 +69,8 @@ def summary(reply: Json, found: list[Section]) -> str:
         if symbols
         else f"{files} changed"
         if nodes
+        else "Only layout changed"
+        if reply["nodes"]
         else "No code changed"
     )
     attention = f"{counted(due, 'thing')} to look at" if due else "Nothing needs attention"

@@ -12,7 +12,6 @@ from sidecar.cli.notes.output import (
     patch_option,
     print_in_one_line,
     print_note,
-    print_notes,
     print_text,
     tally,
 )
@@ -59,7 +58,7 @@ def stale(drifted: bool, patch: bool) -> None:
     if notes or unlisted:
         orphaned = sum(note["freshness"] == "orphaned" for note in notes)
         counts = tally(sum(note["suspect"] for note in notes), orphaned, len(quiet) + unlisted)
-        say(f"{counts}.", *([dim(f"--drifted lists {unlisted:,} more.")] if unlisted else []))
+        say(f"{counts}.", *([dim(f"To list the {unlisted:,} drifted too: --drifted")] if unlisted else []))
     if urgent:
         say(
             f"{counted(len(urgent), 'note')} to review.",
@@ -107,8 +106,10 @@ def inbox(only_list: bool) -> None:
     if not drafts:
         say("No draft is waiting.")
     elif only_list or not (sys.stdin.isatty() and sys.stdout.isatty()):
-        print_notes(drafts)
-        say(f"\n{counted(len(drafts), 'draft')}.", dim("For each: sidecar approve or reject ID"))
+        for draft in drafts:
+            _print_draft(draft["id"])
+            say()
+        say(f"{counted(len(drafts), 'draft')}.", dim("For each: sidecar approve or reject ID"))
     else:
         for number, draft in enumerate(drafts, 1):
             say(dim(f"\n{number} of {len(drafts)}"))

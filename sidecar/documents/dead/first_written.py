@@ -20,7 +20,7 @@ def has_mention(text: str, mention: str) -> bool:
     if mention not in text:
         return False
     start = r"""(?:`[^`\n]*?|\]\(|\]: +|=["'])(?<![\w/.-])""" if mention.isalpha() else r"(?<![\w/.-])"
-    return re.search(rf"{start}{re.escape(mention)}(?!\w)|`[.~]+{re.escape(mention)}\b", text) is not None
+    return re.search(rf"{start}{re.escape(mention)}(?!\w)|[`)][.~]+{re.escape(mention)}\b", text) is not None
 
 
 class FirstWritten:

@@ -86,6 +86,16 @@ class Timelines:
         )
         return uncommitted + committed
 
+    def last_made(self, moments: list[Moment]) -> list[Moment]:
+        """The newest alone, or one that builds on it: a rebased commit keeps its date, but comes last."""
+        graph, last = self._store.graph, moments[:1]
+        for each in moments[1:] if last and last[0].episode != UNCOMMITTED_NUMBER else ():
+            if graph.depths[each.episode] > graph.depths[last[0].episode] and graph.descends_from(
+                each.episode, last[0].episode
+            ):
+                last = [each]
+        return last
+
     def _of_symbol(
         self, worktree: Worktree, head: int, symbol: str, target: Target, trace: Trace
     ) -> list[Moment]:
