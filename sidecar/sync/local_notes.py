@@ -16,7 +16,8 @@ from sidecar.memory.store.scopes import secrets_in
 from sidecar.store.files import write_atomically
 from sidecar.store.locks import in_turns
 from sidecar.sync.revisions import Revision, content_hash, merge, portable, size_problem, words_hash
-from sidecar.sync.tracking import Tracked, files_for, is_rival, with_local_changes
+from sidecar.sync.tracking import Tracked, files_for, is_rival, relinked, with_local_changes
+from sidecar.text.secrets import find_secrets
 
 _REPLACED_FOLDER = "replaced"
 Heads = Mapping[str, list[Revision]]
@@ -38,6 +39,8 @@ class LocalNotes:
         self._state_file, self._remote = state_file, remote
         self.withheld: list[SyncNotice] = []
         self._tracked = self._read_state()
+        self._relinked = relinked(self._notes, self._tracked)
+        self._notes |= self._relinked
         self._held: set[str] = set()
         """Notes that are neither sent nor changed."""
         rivals = {each for each, note in self._notes.items() if is_rival(note)}
@@ -87,7 +90,7 @@ class LocalNotes:
 
     def take_in(self, *, trusted: bool) -> Incoming:
         incoming, pending = Incoming(), {}
-        changes: dict[str, Note | None] = {}
+        changes: dict[str, Note | None] = {**self._relinked}
         for note_id, heads in in_turns(self.merged().items()):
             # A local note would hide a shared one that has its id.
             is_shared = note_id not in self._notes and note_id in self._folders["shared"].by_id
@@ -106,7 +109,8 @@ class LocalNotes:
             incoming.deleted += bool(old and not note)
             incoming.unsettled += [SyncNotice(each, f"is another version of {note_id}") for each in by_id]
         self._save(pending)
-        for note_id, note in changes.items():
+        # Deletions come last, so that an interruption leaves no link to a rival that is gone.
+        for note_id, note in sorted(changes.items(), key=lambda change: change[1] is None):
             if note and content_hash(note) != content_hash(self._notes.get(note_id)):
                 incoming.notes += 1
                 incoming.drafts += note.status == "draft"
@@ -145,5 +149,7 @@ class LocalNotes:
 
 
 def _why_withheld(note: Note) -> str | None:
-    kinds = secrets_in(note)
+    """A symbol's id may hold a literal, such as a route, of code that was never committed."""
+    symbols = {each.target for each in note.anchors} | {v.symbol for a in note.anchors for v in a.versions}
+    kinds = sorted({*secrets_in(note), *(kind for each in symbols for kind in find_secrets(each))})
     return f"holds a secret ({', '.join(kinds)})" if kinds else size_problem(note)

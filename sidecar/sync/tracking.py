@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from msgspec import Struct
 from msgspec.structs import replace
 
+from sidecar.api.memory_choices import OPEN_ENDED
 from sidecar.memory.format.note import Link, Note
 from sidecar.sync.revisions import (
     Revision,
@@ -41,7 +42,7 @@ class Tracked(Struct, frozen=True, omit_defaults=True):
     own: list[str] = []
     """Contents that were written or approved here, and need no trust."""
     declined: str = ""
-    """The content of a note that is in force elsewhere, and was rejected here."""
+    """The content of a note that is in force elsewhere, and was rejected or closed here as a draft."""
 
 
 def is_rival(note: Note) -> bool:
@@ -56,13 +57,14 @@ def with_local_changes(tracked: Tracked, note_id: str, notes: Mapping[str, Note]
     settled = [each for each in tracked.rivals if each not in waiting]
     others = [each for each in tracked.heads if content_hash(each.note) in waiting.values()]
     parents = [each for each in tracked.heads if each not in others]
-    if note and is_edited and note.status == "rejected":
-        # Rejecting a note that only was a draft for want of trust says nothing of it in other clones.
-        same = (each.note for each in parents if each.note and words_hash(each.note) == words_hash(note))
-        if original := next((each for each in same if each.status == "active"), None):
-            tracked, is_edited = replace(tracked, declined=content_hash(original)), False
+    if note and is_edited:
+        originals = (each.note for each in parents if each.note and _declines(note, each.note, tracked.shown))
+        declined = next(map(content_hash, originals), "")
+        tracked, is_edited = replace(tracked, declined=declined), not declined
+    elif note and note.is_accepted and {each.note and each.note.status for each in parents} == {"rejected"}:
+        is_edited = True  # another clone rejected its own edit of this note, so the note is sent again
     if is_edited or settled:
-        approved = (notes[each] for each in settled if each in notes and notes[each].status == "active")
+        approved = (notes[each] for each in settled if each in notes and _is_approved(notes[each], note_id))
         contents: list[Note | None] = [_as_original(each, note_id) for each in approved]
         contents += [note] if is_edited or not contents else []
         heads = merge([*others, *(revise(each, parents, tracked.shown) for each in contents)])
@@ -74,6 +76,41 @@ def with_local_changes(tracked: Tracked, note_id: str, notes: Mapping[str, Note]
         for each in tracked.heads
     ]
     return replace(tracked, heads=heads, shown=shown, rivals=waiting, settled=[*tracked.settled, *settled])
+
+
+def _declines(note: Note, original: Note, shown_before: str) -> bool:
+    """Dismissing a note that only was a draft for want of trust says nothing of it in other clones.
+
+    An agent may close any draft, and could otherwise close a person's decision from a sandbox.
+    """
+    if original.status != "active" or note.status in _OPEN or words_hash(note) != words_hash(original):
+        return False
+    is_unapproved = shown_before == content_hash(replace(original, status="draft")) and not any(
+        entry.revision.action == "approved" for entry in set(note.history) - set(original.history)
+    )
+    return note.status == "rejected" or (is_unapproved and note.type not in OPEN_ENDED)
+
+
+def _is_approved(rival: Note, note_id: str) -> bool:
+    """It may have been closed since. One that is closed as a draft loses its link."""
+    return rival.status == "active" or (rival.is_accepted and note_id in rival.linked("supersedes"))
+
+
+def relinked(notes: Mapping[str, Note], tracked: Mapping[str, Tracked]) -> dict[str, Note]:
+    """The notes that link to an approved rival, with those links on the id under which it will live on."""
+    original_ids = {
+        rival: note_id
+        for note_id, each in tracked.items()
+        for rival in (*each.rivals, *each.settled)
+        if rival in notes and _is_approved(notes[rival], note_id)
+    }
+
+    def with_original_ids(note: Note) -> Note:
+        links = (replace(each, target=original_ids.get(each.target, each.target)) for each in note.links)
+        return replace(note, links=tuple(dict.fromkeys(each for each in links if each.target != note.id)))
+
+    linking = (note for note in notes.values() if any(each.target in original_ids for each in note.links))
+    return {note.id: with_original_ids(note) for note in linking}
 
 
 def files_for(tracked: Tracked, note: Note | None, *, trusted: bool) -> tuple[Note | None, dict[str, Note]]:
@@ -91,7 +128,8 @@ def files_for(tracked: Tracked, note: Note | None, *, trusted: bool) -> tuple[No
     if not trusted:
         alive.sort(key=lambda each: not is_own[content_hash(each)])
     first = alive[0]
-    if note and content_hash(first) == tracked.declined:
+    is_declined = content_hash(first) == tracked.declined
+    if note and (is_declined or (first.status == "rejected" and note.is_accepted)):
         shown: Note | None = note
     elif trusted or is_own[content_hash(first)]:
         shown = _taken(first, note, trusted=trusted)
@@ -102,7 +140,7 @@ def files_for(tracked: Tracked, note: Note | None, *, trusted: bool) -> tuple[No
         for each in alive
         if shown
         and (each.status in _OPEN or (trusted and each is not first))
-        and not _says_the_same(each, shown, is_first=each is first)
+        and not _says_the_same(each, shown, may_reopen=each is first and not is_declined)
     ]
     return shown, {content_hash(each): _as_rival(each) for each in rivals}
 
@@ -115,8 +153,8 @@ def _alive(heads: list[Revision]) -> list[Note]:
     return list(by_content.values())
 
 
-def _says_the_same(head: Note, shown: Note, *, is_first: bool) -> bool:
-    is_reopened = is_first and head.status == "active" and shown.is_accepted and shown.status != "active"
+def _says_the_same(head: Note, shown: Note, *, may_reopen: bool) -> bool:
+    is_reopened = may_reopen and head.status == "active" and shown.is_accepted and shown.status != "active"
     return words_hash(head) == words_hash(shown) and not is_reopened
 
 
@@ -135,7 +173,6 @@ def _taken_without_trust(head: Note, note: Note | None) -> Note | None:
     if head.status not in _OPEN:
         if note is None or note.status not in _OPEN:
             return note
-
         closed = head.status if note.is_accepted else "rejected"  # so that its words stay unapproved
         return replace(note, status=closed)
     if note and note.status != "draft":

@@ -207,3 +207,68 @@ def test_credit_is_common_to_all_names(team):
     assert [sync(team.b, name="other", trusted=False)[1]["credits"] for _ in range(2)] == [1, 0]
     (node,) = team.b.call("get_episode", id="HEAD")["nodes"]
     assert node["written_by"]["name"] == "claude-code-one"
+
+
+def edited_elsewhere(team):
+    """A note in b, and the id of the draft that holds a's edit of it."""
+    note = synced(team, trusted=False)
+    settle(team, trusted=False)
+    team.a.call("edit_memory", id=note["id"], body="Second.")
+    settle(team, trusted=False)
+    return note, draft(team.b)
+
+
+def test_a_version_that_is_approved_and_then_closed_stays_closed(team):
+    _, version = edited_elsewhere(team)
+    team.b.call("review_memory", id=version, decision="approve")
+    team.b.call("close_memory", id=version, status="archived", reason=REASON)
+    settle(team)
+    assert notes(team.a) == notes(team.b) == [("Second.", "archived")]
+
+
+def test_a_version_that_is_approved_and_then_replaced_stays_replaced(team):
+    _, version = edited_elsewhere(team)
+    team.b.call("review_memory", id=version, decision="approve")
+    store(team.b, "Third.", supersedes=version)
+    settle(team)
+    assert notes(team.a) == notes(team.b) == [("Second.", "superseded"), ("Third.", "active")]
+
+
+@pytest.mark.parametrize("trusted", [True, False])
+def test_rejecting_an_edited_draft_leaves_the_note_that_it_was_made_from(team, trusted):
+    note = store(team.a, "First.")
+    settle(team, trusted=False)
+    team.b.call("edit_memory", id=note["id"], body="A guess.")
+    team.b.call("review_memory", id=note["id"], decision="reject")
+    sync(team.b, trusted=False)
+    sync(team.a, trusted=trusted)
+    assert notes(team.a) == [("First.", "active")]
+    sync(team.a, trusted=trusted)
+    fresh = team.hub.clone("c")
+    sync(fresh)
+    assert notes(fresh) == [("First.", "active")]
+
+
+@pytest.mark.parametrize(("kind", "at_home"), [("decision", "active"), ("task", "archived")])
+def test_an_agent_that_closes_an_unapproved_copy_cannot_close_a_decision(team, kind, at_home):
+    note = store(team.a, "First.", type=kind)
+    settle(team, trusted=False)
+    team.b.call("close_memory", {"id": note["id"], "status": "archived", "reason": REASON}, agent="codex")
+    settle(team, trusted=False)
+    assert (notes(team.a), notes(team.b)) == ([("First.", at_home)], [("First.", "archived")])
+
+
+def test_a_draft_that_arrived_does_not_hide_the_shared_note_that_it_became(team):
+    note = store(team.a, "First.")
+    settle(team, trusted=False)
+    team.a.call("edit_memory", id=note["id"], scope="shared")
+    team.a.commit("Share")
+    team.b.git("pull", "-q", str(team.a.root))
+    assert notes(team.b) == [("First.", "active")]
+
+
+def test_a_secret_in_the_name_of_the_code_is_not_sent(team):
+    team.a.commit("Add a hook", {"app.js": f"app.post('/hook/{TOKEN}', (req, res) => {{ res.end() }})\n"})
+    note = store(team.a, "It answers at once.", "app.js:1")
+    assert TOKEN in file_of(note).read_text()
+    assert [each["subject"] for each in sync(team.a)[0]["withheld"]] == [note["id"]]

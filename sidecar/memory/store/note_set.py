@@ -199,7 +199,14 @@ class LiveNotes(NoteSet):
 
     def _update(self, note_id: str) -> None:
         held = [(each, each.by_id[note_id]) for each in self.folders.values() if note_id in each.by_id]
-        held.sort(key=lambda each: each[0].scope == "local" and is_copy(each[1].note))
+        # A draft that a sync brought must not hide the shared note that it has since become.
+        is_shared = any(folder.scope == "shared" and file.note.is_accepted for folder, file in held)
+        held.sort(
+            key=lambda each: (
+                each[0].scope == "local"
+                and (is_copy(each[1].note) or (is_shared and not each[1].note.is_accepted))
+            )
+        )
         old = self.by_id.get(note_id)
         if not (old and held and old.file is held[0][1]):
             self._replace(old, LoadedNote(*held[0]) if held else None)
