@@ -9,7 +9,7 @@ from sidecar.api.memory import Revision
 from sidecar.api.memory_checks import Version
 from sidecar.api.operation import Actor
 from sidecar.memory.format.note import HistoryEntry, Link, Note, NoteAnchor
-from sidecar.memory.format.parsing import parse
+from sidecar.memory.format.parsing import parse, sides_in_conflict
 from sidecar.memory.format.rendering import render
 from tests.memory.support import REASON, at, file_of, get, state, store
 
@@ -270,3 +270,8 @@ def test_why_speaks_of_a_note_whose_file_is_in_conflict(sandbox):
     repo.git("checkout", "--ours", ".")
     assert at(repo, CHARGE) == [note["id"]]
     assert "conflict" not in repo.cli("why", CHARGE).stdout
+
+
+def test_a_large_file_that_only_resembles_a_merge_is_refused_and_does_not_hang():
+    assert parse("---\nid: [\nanchors:\n" + "  - target: x\n" * 60_000 + "---\nText.").note is None
+    assert sides_in_conflict("<<<<<<< a\n||||||| b\n=======\n" * 20_000, "note.md") == []

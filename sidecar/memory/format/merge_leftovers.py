@@ -2,7 +2,13 @@
 
 import re
 
-_CONFLICT = re.compile(r"^<{7}.*\n((?:.*\n)*?)(?:\|{7}.*\n(?:.*\n)*?)?={7}\n((?:.*\n)*?)>{7}.*\n?", re.M)
+_LINES = r"(?:(?!<{7}|\|{7}|={7}\n|>{7}).*\n)*"
+_CONFLICT = re.compile(
+    rf"^<{{7}}.*\n({_LINES})(?:\|{{7}}.*\n{_LINES})?={{7}}\n((?:{_LINES}={{7}}\n)*{_LINES})>{{7}}.*\n?", re.M
+)
+"""No part runs past a marker, which keeps the search linear. `=======` may also underline a heading."""
+_MOST_LINES = 3000
+"""The time that `regrouped` takes grows with the square of their number."""
 _PART = re.compile(
     r"(?P<anchor>  - target: .*\n(?:.*\n)*?    seen:\n)|(?P<list>(?:links|history):\n)"
     r"|(?P<version>      - \{.*\n)|(?P<entry>  - .*\n(?:    agent: .*\n)?)|\n"
@@ -28,6 +34,8 @@ def regrouped(front_matter: str) -> str | None:
     The second side starts in the midst of an anchor's versions, and repeats all that follows. None if the
     text is not of this shape.
     """
+    if front_matter.count("\n") > _MOST_LINES:
+        return None
     head, opening, tail = front_matter.partition("\nanchors:\n")
     if not opening:  # a note about the whole project
         head, opening, tail = front_matter.partition("\nhistory:\n")
