@@ -4,7 +4,7 @@ import pytest
 
 from sidecar.fleet.service import Fleet
 from sidecar.repo.call import Call, Caller
-from tests.fleet.team import BODY, GROSS, ORDERS, OTHER_BODY, PRICES, SIGNATURE
+from tests.fleet.team import BODY, FILES, GROSS, ORDERS, OTHER_BODY, PRICES, SIGNATURE
 from tests.fleet.test_classes import CALL_GROSS
 
 REFUND = (ORDERS, "-order.total", "0 - order.total")
@@ -183,3 +183,34 @@ def test_one_change_is_held_against_the_other_branches(repo):
     assert against(repo, "HEAD") == []
     repo.edit(*BODY)
     assert against(repo, "HEAD") == [("stacked", GROSS, "B")]
+
+
+@pytest.mark.parametrize("committed", [True, False])
+def test_work_on_the_local_base_is_held_against_the_fetched_one(repo, committed):
+    clone = repo.clone("clone")
+    add(repo, "trunk", SIGNATURE)
+    clone.git("fetch", "-q")
+    for edit in CALL_GROSS:
+        clone.edit(*edit)
+    if committed:
+        clone.commit("Call it")
+    assert pairs(clone) == [("trunk", "origin/trunk", "C")]
+
+
+def test_uncommitted_work_is_held_against_what_was_pushed_to_its_branch(repo):
+    branch(repo, "rates", DISCOUNT_BODY)
+    clone = repo.clone("clone")
+    clone.git("switch", "-q", "rates")
+    add(repo, "rates", SIGNATURE)
+    clone.git("fetch", "-q")
+    for edit in CALL_GROSS:
+        clone.edit(*edit)
+    assert pairs(clone) == [("origin/rates", "rates", "C")]
+
+
+def test_a_clone_too_shallow_to_compare_still_gets_its_report(sandbox, tmp_path):
+    repo = sandbox.repo(files=FILES)
+    branch(repo, "rates", SIGNATURE)
+    clone = repo.clone("clone", "--depth", "1", "--no-single-branch")
+    clone.cli("report", "--no-open", "--output", str(tmp_path / "page.html"))
+    assert "Skipped all branches. This clone is too shallow" in (tmp_path / "page.html").read_text()

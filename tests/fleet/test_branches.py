@@ -260,3 +260,17 @@ def test_an_edit_follows_a_moved_file_that_is_not_code(repo):
     other = repo.worktree("other")
     other.git("mv", "NOTICE", "shop/NOTICE")
     assert found(other.call("compare_branches", theirs="one")) == [("B", "symbol", "NOTICE")]
+
+
+@pytest.mark.parametrize("ours_is_the_use", [True, False])
+@pytest.mark.parametrize("their_files", [0, 70])
+def test_a_long_branch_hears_of_a_collision_by_reference(repo, ours_is_the_use, their_files):
+    other = repo.worktree("other")
+    other.write({f"shop/piece{n}.py": f"WIDTH = {n}\n" for n in range(their_files)})
+    user, changer = (repo, other) if ours_is_the_use else (other, repo)
+    changer.edit(*SIGNATURE)
+    for edit in CALL_GROSS:
+        user.edit(*edit)
+    repo.commit("Much work", {f"shop/part{n}.py": f"SIZE = {n}\n" for n in range(70)})
+    found = repo.call("check_conflicts")["other_branches"]
+    assert [(each["symbol"], each["would_be"]) for each in found] == [(GROSS, "C")]

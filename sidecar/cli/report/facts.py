@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 import msgspec
 
-from sidecar.api.fleet import BranchConflicts
+from sidecar.api.errors import SidecarError
+from sidecar.api.fleet import BranchConflicts, SkippedBranch
 from sidecar.api.history import Evolution
 from sidecar.api.memory import Edge, Memory, MemoryDetails
 from sidecar.api.memory_choices import is_quietly_changed
@@ -74,8 +75,28 @@ def gather(client: Client, since: str, *, shared_only: bool) -> Facts:
             for note in to_review[:DIFFS_SHOWN]
         },
         links=[edge for edge in edges if edge.source in notes and edge.target in notes],
-        branches=msgspec.convert(client.call("get_branch_conflicts"), BranchConflicts),
+        branches=_branches(client),
     )
+
+
+def _branches(client: Client) -> BranchConflicts:
+    """A shallow clone, as in CI, still gets the rest of the page."""
+    try:
+        return msgspec.convert(client.call("get_branch_conflicts"), BranchConflicts)
+    except SidecarError as error:
+        if error.code != "INVALID_PARAMS":
+            raise
+        skipped = [SkippedBranch("all branches", error.message)]
+        return BranchConflicts(
+            base=None,
+            conflict_class="A",
+            pairs=[],
+            merge_order=[],
+            branches=[],
+            skipped=skipped,
+            total=0,
+            next_cursor=None,
+        )
 
 
 def _hotspot(target: str, count: int, notes: list[Memory]) -> Hotspot:

@@ -69,8 +69,9 @@ class AllBranches:
         )
 
     def _between(self, call: Call, known: OpenBranches, ours: Branch, theirs: Branch) -> list[Overlap]:
-        if known.are_copies(ours, theirs):
-            return []
+        has_diverged = ours.commit not in theirs.unmerged and theirs.commit not in ours.unmerged
+        if has_diverged and theirs is not known.base and known.are_copies(ours, theirs):
+            return []  # one is probably the other, amended or rebased
         starts = [ours.start, theirs.start]
         if theirs is known.base:
             starts[1] = known.merge_base(ours.commit, theirs.commit) or ours.start

@@ -133,18 +133,23 @@ class Branches:
         return Side(claims, ours.code)
 
     def against_worktrees(
-        self, ours: Side, here: Worktree, worktrees: Iterable[Worktree]
+        self, ours: Side, here: Worktree, worktrees: Iterable[Worktree], *, thorough: bool
     ) -> Iterator[tuple[Worktree, Overlap]]:
-        """Our side is `ours`, on top of the commits here that have not been merged there."""
+        """Our side is `ours`, on top of the commits here that have not been merged there.
+
+        Where both sides have changed many files, uses are found only if `thorough`. Hooks cannot wait.
+        """
         since = {here.head: ours}
         for there in worktrees:
             try:
-                for overlap in self._against(there, here, since) if there is not here else ():
+                for overlap in self._against(there, here, since, thorough) if there is not here else ():
                     yield there, overlap
             except SidecarError:  # another worktree's trouble is not the caller's
                 continue
 
-    def _against(self, there: Worktree, here: Worktree, since: dict[str | None, Side]) -> list[Overlap]:
+    def _against(
+        self, there: Worktree, here: Worktree, since: dict[str | None, Side], thorough: bool
+    ) -> list[Overlap]:
         """`since` has our side by the commit that it starts from, as far as that is known."""
         commit = self._follower.merge_base(here.head, there.head) if here.head and there.head else None
         if commit is None and (here.head or there.head):
@@ -152,7 +157,10 @@ class Branches:
         paths, theirs = self._changed(there, commit, there.code)
         if not paths:
             return []
-        ours = since.get(commit) or self._with_unmerged(here, commit, paths, since)
+        if thorough and theirs is None and len(paths) <= MOST_FILES and commit != here.head:
+            is_ours_large = self._changed(here, commit, here.head_code)[1] is None
+            theirs = self._changes.side(there.code_at(commit), there.code, paths) if is_ours_large else None
+        ours = since.get(commit) or self._with_unmerged(here, commit, (paths, theirs), since)
         if ours.claims and theirs is None:
             theirs = self._bearing_on(
                 ours, there.code_at(commit), there.code, paths, _MOST_FILES_PER_WORKTREE
@@ -162,14 +170,19 @@ class Branches:
         return overlaps(*_less_shared(ours, theirs), self._references)
 
     def _with_unmerged(
-        self, here: Worktree, commit: str | None, their_paths: list[str], since: dict[str | None, Side]
+        self, here: Worktree, commit: str | None, other: _Changed, since: dict[str | None, Side]
     ) -> Side:
         ours = since[here.head]
         paths, whole = self._changed(here, commit, here.head_code)
         if whole:
             return since.setdefault(commit, Side(_over(whole, ours), ours.code))
-        shared = sorted({*paths} & {*their_paths})[:_MOST_FILES_PER_WORKTREE]
-        return Side(_over(self._changes.side(here.code_at(commit), here.head_code, shared), ours), ours.code)
+        (their_paths, theirs), base = other, here.code_at(commit)
+        if theirs:
+            part = self._bearing_on(theirs, base, here.head_code, paths, _MOST_FILES_PER_WORKTREE)
+        else:
+            shared = sorted({*paths} & {*their_paths})[:_MOST_FILES_PER_WORKTREE]
+            part = self._changes.side(base, here.head_code, shared)
+        return Side(_over(part, ours), ours.code)
 
     def _changed(self, worktree: Worktree, commit: str | None, code: Snapshot) -> _Changed:
         """`code` is the worktree's own: that on disk, or that of its HEAD."""

@@ -84,7 +84,9 @@ class CollisionFinder:
                     or _is_merged(overlap.ours, heads.get(work.worktree))
                 ):
                     found.elsewhere.append(_other_branch(overlap, work.branch, work.root, work.agent))
-        for there, overlap in self._branches.against_worktrees(everything, here, worktrees):
+        for there, overlap in self._branches.against_worktrees(
+            everything, here, worktrees, thorough=by_anyone
+        ):
             is_asked = whole_branch or any(claim.symbol in ours.ids for claim in overlap.ours)
             is_new = (there.key, overlap.symbol, overlap.via) not in explained
             if is_asked and is_new and not _is_merged(overlap.ours, there.head_code):
