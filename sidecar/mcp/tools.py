@@ -55,6 +55,8 @@ _ADVICE = {
 """Each is given if its tool is offered."""
 
 _DESCRIBED_BY = {
+    "passages": "get_relevant_memory",
+    "other_branches": "check_conflicts",
     "memory": "get_memory",
     "similar": "get_briefing",
     "supersede_chain": "get_briefing",
@@ -121,14 +123,12 @@ def _reply_schema(operation: Operation[Any, Any]) -> Schema:
 def _compact(schema: Schema) -> Schema:
     """Every field and its type, in fewer bytes. Which fields are always there is left to the reference.
 
-    {"anyOf": [{"type": "string"}, {"type": "null"}]}  ->  {"type": ["string", "null"]}
-    {"type": "string", "enum": ["A", "B"]}             ->  {"enum": ["A", "B"]}
+    `{"type": "string", "enum": ["A", "B"]}` becomes `{"enum": ["A", "B"]}`. A list of types would be shorter
+    than `anyOf`, but some models' schema dialects lack it.
     """
     match schema:
         case {"anyOf": [{"enum": values}, {"type": "null"}]}:
             return {"enum": [*values, None]}
-        case {"anyOf": [{"type": kind} as member, {"type": "null"}]}:
-            return _compact(member) | {"type": [kind, "null"]}
         case {"anyOf": members}:
             return {"anyOf": [_compact(member) for member in members]}
         case {"enum": values}:
