@@ -69,19 +69,34 @@ class Meanings:
         """`in_head` keeps each name's definitions at a commit, so that a save does not search all files."""
         self._worktree, self._code, self._in_head = worktree, code, in_head
         self._names = worktree.repository.names
+        self._by_name: dict[str, dict[str, list[Definition]]] = {}
+        self._paths: dict[tuple[str, str, bool, tuple[str, ...]], str | None] = {}
 
     def defined_in(self, path: str) -> list[Definition]:
         return self._names.defined_in(self._code, path)
 
+    def _called(self, name: str, path: str) -> list[Definition]:
+        if path not in self._by_name:
+            by_name: dict[str, list[Definition]] = {}
+            for each in self.defined_in(path):
+                by_name.setdefault(each.name.rstrip("?!"), []).append(each)
+            self._by_name[path] = by_name
+        return self._by_name[path].get(name, [])
+
     def path(self, document: Document, mention: Mention) -> str | None:
         """A file, or a folder with its last slash."""
-        tree = tree_of(self._code)
-        reading = tree.resolve(document, mention)
-        return reading and tree.find(reading.path)
+        key = (document.path, mention.text, mention.is_link, mention.folders)
+        if key not in self._paths:
+            tree = tree_of(self._code)
+            reading = tree.resolve(document, mention)
+            self._paths[key] = reading and tree.find(reading.path)
+        return self._paths[key]
 
     def symbol(self, document: Document, block: Block, mention: Mention, path: str) -> str | None:
         """The id that it means, if that is in the file `path`."""
-        own = without_announcements([each for each in self.defined_in(path) if is_named(each, mention)])
+        own = without_announcements(
+            [each for each in self._called(mention.parts[-1], path) if is_named(each, mention)]
+        )
         if len({each.qualified for each in own}) != 1:
             return None
         if any(each.kind == "path" and self.path(document, each) == path for each in block.about):

@@ -145,7 +145,7 @@ class Project:
             paths = event["paths"] if 0 < len(event["paths"]) < _MOST_PATHS_IN_EVENT else None
             self.notes.invalidate(paths, _DEBOUNCE_SECONDS)
             self.last_changes.invalidate(paths, _DEBOUNCE_SECONDS)
-            self.docs.code_changed()
+            self.docs.code_changed(paths)
             self._fleet.refresh(_DEBOUNCE_SECONDS)
         if kind in _TOPICS:
             self._topics.add(kind)

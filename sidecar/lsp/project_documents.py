@@ -8,6 +8,7 @@ import msgspec
 from sidecar.api.documents import DeadReference, DocsReport, FilePassages, Passage
 from sidecar.api.errors import SidecarError
 from sidecar.api.operation import MAX_LIMIT
+from sidecar.documents.kinds import is_prose
 from sidecar.lsp.daemon_connection import DaemonConnection, read_text
 from sidecar.lsp.dead_references import PlacedReferences, announcement, publish_closed
 from sidecar.lsp.document import Document
@@ -16,6 +17,8 @@ from sidecar.lsp.refresher import Refresher
 
 _PAUSE_SECONDS = 0.3
 """Lets a save be recorded, and its notes be judged, first."""
+_LULL_SECONDS = 5
+"""After a change to code alone passages seldom differ, so saves in a row share one reload."""
 
 
 class ProjectDocuments:
@@ -54,10 +57,11 @@ class ProjectDocuments:
         if path in self._passages and self._passages[path].is_document:
             self._checking.refresh(_PAUSE_SECONDS)
 
-    def code_changed(self) -> None:
+    def code_changed(self, paths: list[str] | None = None) -> None:
+        is_code_alone = paths is not None and not any(map(is_prose, paths))
         self._outdated.update(self._passages)
         self._has_code_changed = True
-        self._loading.refresh(_PAUSE_SECONDS)
+        self._loading.refresh(_LULL_SECONDS if is_code_alone else _PAUSE_SECONDS)
         self._checking.refresh(_PAUSE_SECONDS)
 
     def close(self) -> None:
